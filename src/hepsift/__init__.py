@@ -1,0 +1,1 @@
+"""From simulated collider events to limits, precisions and a report."""

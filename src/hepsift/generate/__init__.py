@@ -1,0 +1,1 @@
+"""Events made on demand by Pythia and MadGraph, and passed through a detector."""

@@ -1,0 +1,1 @@
+"""From weighted events to limits and precisions. This package knows arrays, not events."""

@@ -1,0 +1,1 @@
+"""Physics computed from events, and the expression language that names it."""

@@ -1,0 +1,1 @@
+"""States, circuits and devices. This package knows arrays, not events."""
