@@ -1,0 +1,1 @@
+"""The event record, and the files it is read from."""
