@@ -1,0 +1,129 @@
+"""Collections made from collections: sorted, joined and paired."""
+
+from functools import cache
+
+import numpy as np
+
+from hepsift.observables.calling import observable
+from hepsift.observables.columns import Column, Lists, Objects, runs
+from hepsift.observables.geometry import angle, delta_eta, delta_phi, delta_r
+from hepsift.observables.kinematics import MOMENTUM
+from hepsift.observables.values import offsets_of
+from hepsift.runtime.arrays import Array
+from hepsift.runtime.errors import InputError
+from hepsift.runtime.jit import kernel
+
+MAX_ROWS = 100_000_000
+MAX_MEMBERS = 100_000
+SEPARATIONS = {"delta_r": delta_r, "delta_phi": delta_phi, "delta_eta": delta_eta, "angle": angle}
+
+
+@kernel()
+def _rising(keys: Array, offsets: Array, order: Array) -> None:
+    """Shell sort, which is an insertion sort for the few objects that most events have."""
+    for event in range(len(offsets) - 1):
+        start, stop = offsets[event], offsets[event + 1]
+        gap = 1
+        while 9 * gap < stop - start:
+            gap = 3 * gap + 1
+        while gap:
+            for i in range(start + gap, stop):
+                row, j = order[i], i
+                while j - gap >= start:
+                    other = order[j - gap]
+                    if keys[other] < keys[row] or (keys[other] == keys[row] and other < row):
+                        break
+                    order[j] = other
+                    j -= gap
+                order[j] = row
+            gap //= 3
+
+
+def ordered(objects: Objects, keys: Array) -> Objects:
+    """By rising key, ties in their old order, NaN last."""
+    offsets, order = objects.grouping.offsets, np.arange(len(keys))
+    _rising(np.fmin(keys, np.inf, dtype=np.float64), offsets, order)
+    return objects.take(order, Lists(offsets), objects.absent)
+
+
+@observable
+def sort_by(objects: Objects, key: Column) -> Objects:
+    """By rising `key`: sort_by(jets, -jets.mass) puts the heaviest first."""
+    if key.lists is None or objects.lists is None:
+        raise InputError("this needs a collection and a value for each of its members.")
+    objects.lists.require_same(key.lists)
+    return ordered(objects, key.numbers)
+
+
+@observable
+def by_energy(objects: Objects) -> Objects:
+    return ordered(objects, -objects["E"])
+
+
+@observable
+def by_pt(objects: Objects) -> Objects:
+    return ordered(objects, -objects["pt"])
+
+
+def _require_room(counts: Array) -> None:
+    if counts.sum() > MAX_ROWS or counts.max(initial=0) > MAX_MEMBERS:
+        raise InputError(
+            f"this makes over {MAX_MEMBERS:,} objects in an event, or {MAX_ROWS:,} in a chunk. "
+            "Filter or slice the collections first."
+        )
+
+
+@observable
+def join(objects: Objects, *others: Objects) -> Objects:
+    """One collection by falling pT, with the attributes that all parts have."""
+    parts = (objects, *others)
+    groups = [part.grouping for part in parts]
+    counts = np.sum([group.counts for group in groups], axis=0)
+    _require_room(counts)
+    # A stable sort of runs that are sorted already is a merge.
+    rows = np.argsort(np.concatenate([group.owners for group in groups]), kind="stable")
+    fields = tuple(name for name in objects.fields if all(name in p.fields for p in others))
+    source = cache(lambda name: np.concatenate([part[name] for part in parts]))
+    merged: Objects = by_pt(Objects(fields, source, Lists(offsets_of(counts)), None, rows))
+    return merged
+
+
+def _couples(a: Objects, b: Objects | None) -> tuple[Objects, Objects]:
+    """Both sides of every pair, the first side's members in order."""
+    left = a.grouping
+    if b is None:
+        starts = np.arange(left.offsets[-1]) + 1
+        counts = left.offsets[left.owners + 1] - starts
+    else:
+        right = b.grouping
+        starts, counts = right.offsets[left.owners], right.counts[left.owners]
+    lists = Lists(offsets_of(counts)[left.offsets])
+    _require_room(lists.counts)
+    rows, partners = runs(starts, counts)
+    return a.take(partners.owners, lists, None), (a if b is None else b).take(rows, lists, None)
+
+
+@observable
+def pairs(a: Objects, b: Objects | None = None) -> Objects:
+    """The four-vector sums of all pairs within `a`, or of one member of `a` and one of `b`."""
+    first, second = _couples(a, b)
+    shared = set(first.fields) & set(second.fields)
+    optional = [name for name, need in (("charge",) * 2, ("same_flavour", "pdg")) if need in shared]
+
+    @cache
+    def source(name: str) -> Array:
+        if name in SEPARATIONS:
+            return np.asarray(SEPARATIONS[name](first, second).data)
+        if name == "same_flavour":
+            return np.asarray(np.abs(first["pdg"]) == np.abs(second["pdg"]))
+        return np.asarray(first[name] + second[name])
+
+    return Objects((*MOMENTUM, *SEPARATIONS, *optional), source, first.lists)
+
+
+@observable
+def min_delta_r(a: Objects, b: Objects) -> Column:
+    """For each of `a`, the distance to the nearest of `b`; infinite if there is none."""
+    partners = Lists(offsets_of(b.grouping.counts[a.grouping.owners]))
+    nearest = partners.reduce(np.minimum, delta_r(*_couples(a, b)).data)
+    return Column(np.where(partners.counts > 0, nearest, np.inf), a.lists)
