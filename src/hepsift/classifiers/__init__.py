@@ -13,6 +13,8 @@ KINDS = {
     "tknn": "neighbours.TKNN",
     "distance_vote": "distance_vote.DistanceVote",
     "trees": "trees.BoostedTrees",
+    "cuts": "simple.Cuts",
+    "observable": "simple.Observable",
     "dense": "networks.dense.DenseNetwork",
     "resnet": "networks.resnet.ImageNetwork",
     "particle_flow": "networks.particle_flow.ParticleFlowNetwork",
