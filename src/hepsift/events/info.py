@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 Level = Literal["parton", "hadron", "detector", "table"]
+Convention = Literal["average", "sum"]
 
 UNWEIGHTED = "the file has no weights, so each event counts as 1"
 
@@ -23,6 +24,8 @@ class FileInfo:
     fields: tuple[str, ...] = ()  # collections and columns, besides number, weight and weights
     weight_names: tuple[str, ...] = ()
     weight_source: str = "the generator"  # which of the file's numbers `weight` is
+    # Whether the header says that the weights average or sum to the cross section. It may be wrong.
+    weight_convention: Convention | None = None
     beams: tuple[Beam, ...] = ()
     cross_section_pb: float | None = None
     cross_section_error_pb: float | None = None
@@ -30,6 +33,10 @@ class FileInfo:
     # Of the sample before a filter dropped events. The cross section is that sample's too.
     generated_events: int | None = None
     generated_sum_weights: float | None = None
+
+    @property
+    def weighted(self) -> bool:
+        return self.weight_source != UNWEIGHTED
 
     @property
     def sqrt_s(self) -> float | None:

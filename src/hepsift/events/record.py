@@ -83,6 +83,11 @@ def cartesian(pt: Array, eta: Array, phi: Array, mass: Array | float) -> tuple[A
 _BEAM_LINE = 50.0  # programs write an eta such as 999.9 where pT is zero
 
 
+def lepton_fields(code: Array | int, charge: Array) -> dict[str, Array]:
+    """`pdg` and `charge` of reconstructed leptons whose unsigned PDG code is `code`."""
+    return {"pdg": np.where(charge > 0, -1, 1) * code, "charge": charge.astype(np.float64)}
+
+
 def missing(px: Array, py: Array) -> ak.Array:
     """Missing momentum. It is transverse, since that is all that every format can say."""
     px, py = _doubles(px, py)
