@@ -74,10 +74,19 @@ def runs(starts: Array, counts: Array, name: str = "") -> tuple[Array, Lists]:
     return np.repeat(starts - offsets[:-1], counts) + np.arange(offsets[-1]), Lists(offsets, name)
 
 
+def frozen(data: Array) -> Array:
+    """Numba compiles anew for read-only arrays, which some readers give: so give it only those."""
+    view = np.ascontiguousarray(data, np.float64).view()
+    view.flags.writeable = False
+    return view
+
+
 def gather(data: Array, rows: Array) -> Array:
     """Rows that do not exist belong to events marked absent, so any value will do for them."""
     if len(data) == 0:
         return np.zeros((len(rows), *data.shape[1:]), data.dtype)
+    if not data.flags.c_contiguous:  # take() would first copy all of it
+        return np.asarray(data[np.clip(rows, 0, len(data) - 1)])
     return data.take(rows, axis=0, mode="clip")
 
 
@@ -147,7 +156,8 @@ class Objects:
 
     @property
     def momenta(self) -> tuple[Array, Array, Array, Array]:
-        px, py, pz, energy = (np.ascontiguousarray(self[name], np.float64) for name in MOMENTUM)
+        """In the one form that kernels are compiled for."""
+        px, py, pz, energy = (frozen(self[name]) for name in MOMENTUM)
         return px, py, pz, energy
 
     @property

@@ -13,6 +13,13 @@ MODULES = {
         atan2 hypot clip count sum prod mean min max any all pad exists fill where""",
     "geometry": "delta_phi delta_eta delta_r angle mass visible_mass mt recoil recoil_mass boost",
     "combinatorics": "sort_by by_energy by_pt join pairs min_delta_r",
+    "jets": "ee_kt ee_kt_y anti_kt four_momenta pairing",
+    "isolation": "isolation isolated_leptons without",
+    "fox_wolfram": "fox_wolfram",
+    "bispectrum": "bispectrum",
+    "vertices": "secondary_vertices vertex_features",
+    "images": "image",
+    "particle_sets": "particle_set",
 }
 FUNCTIONS = {name: module for module, names in MODULES.items() for name in names.split()}
 # What NumPy, ROOT and MadAnalysis call them, which is too far off for a spelling match.

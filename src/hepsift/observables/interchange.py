@@ -27,7 +27,7 @@ def from_user(array: Any) -> Operand:
                 "event. Use a NumPy or an Awkward array with one entry for each event."
             )
         if absent is not None and absent.ndim == 2:
-            absent = absent.any(axis=1)
+            absent = np.asarray(absent.any(axis=1))
         return Column(data, None, absent)
     if array.ndim > 2:
         raise InputError("lists of lists are not supported. Give one flat list per event.")
