@@ -2,10 +2,12 @@
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from filelock import FileLock
 
@@ -38,7 +40,7 @@ class Cache:
         """The folder of a finished entry whose files are all undamaged."""
         folder = self.folder(stage, key)
         try:
-            whole = json.loads((folder / MANIFEST).read_bytes()) == _contents(folder)
+            whole = manifest(folder) == _contents(folder)
         except (OSError, ValueError):
             return None
         return folder if whole else None
@@ -48,6 +50,13 @@ class Cache:
         folder = self.folder(stage, key).with_suffix(".scratch")
         folder.mkdir(parents=True, exist_ok=True)
         return folder
+
+    @contextmanager
+    def transient(self) -> Iterator["Cache"]:
+        """A cache that lasts for one run. It is inside this one, where all workers can see it."""
+        self.root.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=self.root, prefix="transient-") as root:
+            yield Cache(Path(root))
 
     def entry(self, stage: str, key: object, build: Callable[[Path], object]) -> Path:
         """The folder for `key`, which `build` fills unless an earlier run did."""
@@ -71,6 +80,12 @@ class Cache:
                 remove(partial)
             remove(folder.with_suffix(".scratch"))
         return folder
+
+
+def manifest(folder: Path) -> dict[str, str]:
+    """The digest of each file in a finished entry."""
+    digests: dict[str, str] = json.loads((folder / MANIFEST).read_bytes())
+    return digests
 
 
 def _contents(folder: Path) -> dict[str, str]:

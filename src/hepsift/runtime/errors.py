@@ -27,8 +27,8 @@ def nearest(name: str, valid: Iterable[str]) -> str:
 
 @contextmanager
 def located(place: object) -> Iterator[None]:
-    """Put `place` in front of the message of any InputError raised inside."""
+    """Put `place`, if any, in front of the message of any InputError raised inside."""
     try:
         yield
     except InputError as error:
-        raise InputError(f"{place}: {error}") from None
+        raise InputError(f"{place}: {error}" if place else str(error)) from None

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import loky
 
 from hepsift.runtime.errors import InputError
+from hepsift.runtime.optional import require
 from hepsift.runtime.progress import track
 from hepsift.runtime.threads import thread_count
 
@@ -72,3 +73,12 @@ def _die_with(parent: int) -> None:
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+def connect(address: str) -> Any:
+    """A client of the Dask scheduler at `address`."""
+    distributed = require("distributed")
+    try:
+        return distributed.Client(address, timeout=10)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {address}: {error}") from None

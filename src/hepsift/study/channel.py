@@ -16,6 +16,7 @@ class Part:
     """The selected events of one part of the split. Every array has a row for each event."""
 
     yields: Yields
+    keys: Array  # uint64: an event's identity, the same in every channel
     # (events, classes), in proportion within a class. A reweighted event can be in two classes,
     # and an event of a linear part is in none.
     class_weights: Array

@@ -72,6 +72,10 @@ class Sample(Settings):
         return bool(self.coefficients or self.reweighting)
 
     @property
+    def points(self) -> list[dict[str, float]]:
+        return [self.coefficients, *self.reweighting.values()]
+
+    @property
     def weight_names(self) -> list[str]:
         varied = (name for pair in self.variations.values() for name in pair)
         return list(dict.fromkeys([*self.reweighting, *varied]))

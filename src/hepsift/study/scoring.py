@@ -1,0 +1,80 @@
+"""The stage that scores events, block by block."""
+
+import time
+import uuid
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from hepsift.runtime.arrays import Array
+from hepsift.study.columns import Columns
+from hepsift.study.model import Model
+from hepsift.study.selected import Rows
+from hepsift.study.training import Trained, content_of
+from hepsift.study.workspace import Workspace
+
+# Fixed, so that even the rounding of a score is the same however the run is divided.
+BLOCK_EVENTS = 1 << 16
+EVENTS_PER_SECOND = 1e5
+
+
+@dataclass(frozen=True)
+class Scores:
+    probabilities: Array
+    details: dict[str, Array]
+    seconds: float
+
+
+@lru_cache(maxsize=1)
+def _loaded(folder: Path, digest: str) -> Model:
+    return Model.load(folder)
+
+
+@dataclass(frozen=True)
+class _Score:
+    model: Model | Path
+    model_digest: str
+    table: Columns
+    places: Array
+    key: object
+
+    @property
+    def seconds(self) -> float:
+        return len(self.places) / EVENTS_PER_SECOND
+
+    def build(self, folder: Path) -> None:
+        model = self.model
+        model = model if isinstance(model, Model) else _loaded(model, self.model_digest)
+        values = {name: self.table[name][self.places] for name in model.features}
+        start = time.perf_counter()
+        probabilities, details = model.predict(values)
+        seconds = np.array(time.perf_counter() - start)
+        arrays = {"probabilities": probabilities, "seconds": seconds, **details}
+        for name, array in arrays.items():
+            np.save(folder / f"{name}.npy", array)
+
+
+def score(trained: Trained, rows: Rows, label: str, workspace: Workspace) -> Scores:
+    model, digest = trained.model, trained.digest or uuid.uuid4().hex
+    code = trained.folder and trained.folder.name  # stands for the classifier's code
+    tasks = [
+        _Score(
+            trained.folder or model,
+            digest,
+            table,
+            places,
+            [code, digest, content_of(table, places, model.features)],
+        )
+        for table, places in rows.blocks(BLOCK_EVENTS)
+    ]
+    folders = workspace.finish("scores", tasks, label=label, keep=trained.folder is not None)
+    if not folders:
+        return Scores(np.zeros((0, model.class_count)), {}, 0.0)
+    arrays = {
+        file.stem: np.concatenate([np.atleast_1d(np.load(f / file.name)) for f in folders])
+        for file in sorted(folders[0].glob("*.npy"))
+    }
+    seconds = float(arrays.pop("seconds").sum())
+    return Scores(arrays.pop("probabilities"), arrays, seconds)
