@@ -49,8 +49,8 @@ Word = Annotated[str, _text(r"\w[\w.+-]*", "a number or a single word")]
 Process = Annotated[
     str,
     _text(
-        r"(?=.*>)\w[\w+~<>=^,()/$|{}@. -]{0,1000}",
-        'a tree-level process in MadGraph\'s syntax, like "p p > t t~" (no "generate", no [QCD])',
+        r"[\w+~{}-]+ +[\w+~{}-]+ *>[\w+~<>=^,()/$|{}@. -]{1,1000}",
+        'a tree-level collision in MadGraph\'s syntax, like "p p > t t~" (no "generate", no [QCD])',
     ),
 ]
 RunValue = StrictBool | StrictInt | float | Word | dict[int, float]
@@ -98,7 +98,24 @@ class MadGraphSettings(Settings):
                 raise InputError(f"run_card.{name} cannot be set: {cure}")
         if self.shower is False and self.pythia:
             raise InputError("`pythia` has no effect with shower = false; remove one of the two")
+        reweights = self.reweight or (self.coefficients and isinstance(self.coefficients, dict))
+        polarised = any(
+            v for name, v in self.run_card.items() if name.lower().startswith("polbeam")
+        )
+        if reweights and (polarised or re.search("[,{]", "".join(self.process))):
+            raise InputError(
+                "reweighting sums over helicities and whole diagrams, so it cannot take polarised "
+                "particles or a decay chain. Give `coefficients` as a list, for separate parts."
+            )
+        for line in self.pythia:
+            if line.strip().lower().startswith(("random:", "beams:")):
+                raise InputError(f"pythia: remove {line!r}; the study sets the seed and the beams")
         return self
+
+    @property
+    def is_interference(self) -> bool:
+        """Whether the process keeps only some powers of a coupling, and so can be negative."""
+        return all("^2" in process for process in self.process)
 
     def generate(self, job: "Job") -> list[Path]:
         """The sample's files. An interference that vanishes has none."""
