@@ -7,6 +7,7 @@ import pytest
 import vector
 
 from hepsift.observables.expression import Language
+from hepsift.observables.functions import by_energy
 from hepsift.runtime.errors import InputError
 
 
@@ -102,6 +103,7 @@ FEATURES = [
     ("sum(pairs(leptons)[pairs(leptons).charge == 0].mass)", [60, 0, 0]),
     ("recoil_mass(leptons) ** 2", [175**2 - 25**2, 240**2, 215**2 - 25**2]),
     ("fill((leptons[0] + missing).pt, 0) * (count(jets) == 0)", [0, 0, 75]),
+    ("fill(min(min_delta_r(leptons, leptons)), 0)", [np.pi, 0, 0]),
     ("prod(leptons.charge)", [-1, 1, 1]),
     ("fill(mean(good.pt), 0)", [45, 30, 0]),
     ("max(missing.pt, 50, count(jets))", [250, 50, 100]),
@@ -139,6 +141,7 @@ def test_features_are_right_however_the_events_are_chosen(scope, text, expected)
         ("pad(jets.pt, 2.5)", "argument 'size'"),
         ("pad(jets.pt, count(jets))", "a constant is needed"),
         ("delta_r(jets[0])", "delta_r(a, b)"),
+        ("min(delta_r(jets, jets))", "with itself"),
         ("missing.E", "missing is transverse"),
         ("(leptons[0] + missing).mass", "missing is transverse"),
         ("jets.pt", "length varies"),
@@ -196,6 +199,13 @@ def test_attributes_agree_with_the_vector_library():
     }
     for text, values in expected.items():
         assert scope.feature(text) == pytest.approx(ak.to_numpy(values)), text
+
+
+def test_python_callers_get_vectors_back_in_any_coordinates():
+    jets = vector.zip(
+        {"pt": [[5.0, 4.0]], "eta": [[0.0, 2.0]], "phi": [[0.0, 1.0]], "mass": [[1.0, 1.0]]}
+    )
+    assert by_energy(jets).pt[0].tolist() == pytest.approx([4, 5])
 
 
 def test_long_collections_sort_stably():

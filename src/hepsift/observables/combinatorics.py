@@ -123,7 +123,10 @@ def pairs(a: Objects, b: Objects | None = None) -> Objects:
 
 @observable
 def min_delta_r(a: Objects, b: Objects) -> Column:
-    """For each of `a`, the distance to the nearest of `b`; infinite if there is none."""
+    """For each of `a`, the distance to the nearest of `b` but itself; infinite if there is none."""
     partners = Lists(offsets_of(b.grouping.counts[a.grouping.owners]))
-    nearest = partners.reduce(np.minimum, delta_r(*_couples(a, b)).data)
+    distances = delta_r(*_couples(a, b)).data
+    if a is b:
+        distances[partners.offsets[:-1] + a.grouping.ranks] = np.inf
+    nearest = partners.reduce(np.minimum, distances)
     return Column(np.where(partners.counts > 0, nearest, np.inf), a.lists)

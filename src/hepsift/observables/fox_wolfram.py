@@ -7,15 +7,14 @@ import numpy as np
 from pydantic import Field
 
 from hepsift.observables.calling import Positive, observable
+from hepsift.observables.chebyshev import BUNDLE, LANES, add_orders
 from hepsift.observables.columns import Column, Objects
 from hepsift.observables.harmonics import FAST, Weight, harmonics, weights_of
 from hepsift.runtime.arrays import Array
 from hepsift.runtime.jit import kernel
 from hepsift.runtime.threads import in_threads
 
-ORDERS = 10  # a pass over the pairs takes this many, which is what sixteen registers can hold
-PAIRS = 1024  # at a time, to stay in the first-level cache
-LANES = 16  # loops run to a multiple of this, so that none has a scalar tail
+PAIRS = 1536  # at a time, to stay in the first-level cache
 STABLE_HARMONICS = 1000  # past this l their polynomials overflow
 
 
@@ -45,7 +44,7 @@ def fox_wolfram(
     v = u if cross in (None, weight) else weights_of(particles, cross)
     moments = np.zeros((len(lists), lmax + 1))
     # Pairs cost N^2 l and harmonics N l^2.
-    crowd = 6 * lmax + 64 if lmax <= STABLE_HARMONICS else int(lists.counts.max(initial=0))
+    crowd = 5 * lmax + 64 if lmax <= STABLE_HARMONICS else int(lists.counts.max(initial=0))
     to_legendre = _chebyshev_to_legendre(lmax)
 
     def work(first: int, last: int) -> None:
@@ -78,41 +77,11 @@ def _chebyshev_to_legendre(lmax: int) -> Array:
     """M[k, l], with P_l = sum_k M[k, l] T_k. It is positive and its columns sum to 1: stable."""
     steps = np.arange(1, lmax + 1)
     central = np.cumprod([1.0, *((steps - 0.5) / steps)])
-    matrix = np.zeros((lmax + 1, lmax + 1))
+    matrix = np.zeros((lmax + 1, (lmax // 32 + 1) * 32))  # whole vectors, with no scalar tail
     for ell in range(lmax + 1):
         j = np.arange(ell + 1)
         np.add.at(matrix[:, ell], np.abs(ell - 2 * j), central[j] * central[ell - j])
     return matrix
-
-
-@kernel(fastmath=FAST)
-def _add_orders(twice: Array, before: Array, last: Array, size: int, sums: Array) -> None:
-    """sums[k] += sum of w T_k(cos), for k from 1, given w T_-1 and w T_0 for each pair.
-
-    Chebyshev's recurrence is one multiply-add an order, where Legendre's takes three operations.
-    """
-    for k in range(1, len(sums), ORDERS):
-        s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = s8 = s9 = 0.0
-        for i in range(size):
-            x, a, b = twice[i], before[i], last[i]
-            a = x * b - a
-            b = x * a - b
-            s0, s1 = s0 + a, s1 + b
-            a = x * b - a
-            b = x * a - b
-            s2, s3 = s2 + a, s3 + b
-            a = x * b - a
-            b = x * a - b
-            s4, s5 = s4 + a, s5 + b
-            a = x * b - a
-            b = x * a - b
-            s6, s7 = s6 + a, s7 + b
-            a = x * b - a
-            b = x * a - b
-            s8, s9 = s8 + a, s9 + b
-            before[i], last[i] = a, b
-        for j, total in enumerate((s0, s1, s2, s3, s4, s5, s6, s7, s8, s9)):
-            sums[k + j] += total
 
 
 @kernel(fastmath=FAST)
@@ -129,10 +98,10 @@ def _sum_pairs(
 ) -> None:
     """The moments of every event with at most `crowd` particles."""
     orders = out.shape[1]
-    sums = np.empty(1 + (orders + ORDERS - 2) // ORDERS * ORDERS)
-    room = 2 * crowd + 2 * LANES
+    sums, moments = np.empty((orders // 2 * 2, LANES)), np.empty(len(to_legendre[0]))
+    room = 2 * crowd + 2 * BUNDLE
     x, y, z, a, b = np.zeros(room), np.zeros(room), np.zeros(room), np.zeros(room), np.zeros(room)
-    twice, before, last = np.zeros(PAIRS + room), np.zeros(PAIRS + room), np.zeros(PAIRS + room)
+    cosines, weights = np.zeros(PAIRS + room), np.zeros(PAIRS + room)
     for event in range(len(offsets) - 1):
         start, n = offsets[event], offsets[event + 1] - offsets[event]
         if n > crowd:
@@ -147,26 +116,32 @@ def _sum_pairs(
             own, total_u, total_v = own + a[i] * b[i], total_u + u[row], total_v + v[row]
             moving_u, moving_v = moving_u + a[i], moving_v + b[i]
         for i in range(n // 2):
-            x[n + i], y[n + i], z[n + i], a[n + i], b[n + i] = x[i], y[i], z[i], a[i], b[i]
-        for k in range(len(sums)):
-            sums[k] = own if k else moving_u * moving_v
+            j = np.uint64(n + i)
+            x[j], y[j], z[j], a[j], b[j] = x[i], y[i], z[i], a[i], b[i]
+        sums.fill(0.0)
         filled = 0
         # Particle i meets i + shift, round a ring: every row of pairs is then long and contiguous.
         for shift in range(1, n // 2 + 1):
             length = shift if 2 * shift == n else n
             for i in range((length + LANES - 1) // LANES * LANES):
                 j, at = np.uint64(i + shift), np.uint64(i + filled)
-                cosine = x[i] * x[j] + y[i] * y[j] + z[i] * z[j]
-                product = a[i] * b[j] + a[j] * b[i]
-                twice[at], before[at], last[at] = 2 * cosine, product * cosine, product
+                cosines[at] = x[i] * x[j] + y[i] * y[j] + z[i] * z[j]
+                weights[at] = a[i] * b[j] + a[j] * b[i]
             filled += length
             if filled >= PAIRS or shift == n // 2:
-                padded = (filled + LANES - 1) // LANES * LANES
-                for i in range(filled, padded):
-                    twice[i] = before[i] = last[i] = 0.0
-                _add_orders(twice, before, last, padded, sums)
+                for i in range(BUNDLE):
+                    cosines[np.uint64(filled + i)] = weights[np.uint64(filled + i)] = 0.0
+                for first in range(0, filled, BUNDLE):
+                    add_orders(cosines, weights, first, sums)
                 filled = 0
-        for k in range(orders):
-            for ell in range(orders):
-                out[event, ell] += to_legendre[k, ell] * sums[k]
+        for ell in range(len(moments)):
+            moments[ell] = to_legendre[0, ell] * moving_u * moving_v
+        for k in range(1, orders):
+            total = own
+            for lane in range(LANES):
+                total += sums[k - 1, lane]
+            for ell in range(len(moments)):
+                moments[ell] += to_legendre[k, ell] * total
+        for ell in range(1, orders):
+            out[event, ell] = moments[ell]
         out[event, 0] = total_u * total_v

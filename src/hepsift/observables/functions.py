@@ -41,3 +41,11 @@ def find(name: str) -> Callable[..., Any]:
     # A trailing underscore keeps a function from hiding one of Python's own.
     function: Callable[..., Any] = getattr(module, name, None) or getattr(module, f"{name}_")
     return function
+
+
+def __getattr__(name: str) -> Callable[..., Any]:
+    """From Python: `from hepsift.observables.functions import ee_kt`."""
+    try:
+        return find(name)
+    except InputError as error:
+        raise AttributeError(str(error)) from None

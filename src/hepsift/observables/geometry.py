@@ -9,11 +9,21 @@ from hepsift.observables.columns import Column, Objects, mapped
 from hepsift.observables.elementary import sum_
 from hepsift.observables.operators import OPERATORS
 from hepsift.runtime.arrays import Array
+from hepsift.runtime.errors import InputError
+
+
+def _require_two(a: Objects, b: Objects) -> None:
+    if a is b and a.lists is not None:
+        raise InputError(
+            "this compares each member with itself. For all pairs write pairs(jets).delta_r, "
+            ".delta_phi, .delta_eta or .angle."
+        )
 
 
 @observable
 def delta_phi(a: Objects, b: Objects) -> Column:
     """The difference in azimuth, from 0 to pi."""
+    _require_two(a, b)
     return mapped(
         lambda one, two: np.pi - np.abs(np.pi - np.abs(one - two)), a.column("phi"), b.column("phi")
     )
@@ -22,6 +32,7 @@ def delta_phi(a: Objects, b: Objects) -> Column:
 @observable
 def delta_eta(a: Objects, b: Objects) -> Column:
     """The size of the difference in pseudorapidity."""
+    _require_two(a, b)
     return mapped(lambda one, two: np.abs(one - two), a.column("eta"), b.column("eta"))
 
 
@@ -41,6 +52,7 @@ def opening(ax: Array, ay: Array, az: Array, bx: Array, by: Array, bz: Array) ->
 @observable
 def angle(a: Objects, b: Objects) -> Column:
     """The opening angle, from 0 to pi."""
+    _require_two(a, b)
     return mapped(opening, *(v.column(name) for v in (a, b) for name in ("px", "py", "pz")))
 
 

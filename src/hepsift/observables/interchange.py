@@ -8,10 +8,13 @@ import numpy as np
 import vector
 
 from hepsift.observables.columns import Column, Lists, Objects, Operand, either
-from hepsift.observables.kinematics import MOMENTUM
+from hepsift.observables.kinematics import DERIVED, MOMENTUM
 from hepsift.observables.values import offsets_of
 from hepsift.runtime.arrays import Array
 from hepsift.runtime.errors import InputError
+
+# `vector` refuses a record that has any of these beside px, py, pz and E.
+OTHER_COORDINATES = {*DERIVED, "x", "y", "z", "t", "rho", "tau", "e", "m", "M"}
 
 
 def from_user(array: Any) -> Operand:
@@ -70,8 +73,9 @@ def to_user(value: Any) -> Any:
             return value.data
         array = ak.Array(value.data)
     elif isinstance(value, Objects):
+        repeated = OTHER_COORDINATES if value.has_momentum else ()
         array = ak.zip(
-            {name: value[name] for name in value.fields},
+            {name: value[name] for name in value.fields if name not in repeated},
             with_name="Momentum4D" if value.has_momentum else None,
             behavior=vector.backends.awkward.behavior,
         )

@@ -43,7 +43,7 @@ def _find(
     distance = np.sqrt(x * x + y * y + z * z)
     pointing = opening(x, y, z, total["px"], total["py"], total["pz"])
     unseen = total["p"] * np.sin(pointing)
-    fields = sums | {"x": x, "y": y, "z": z, "distance": distance, "tracks": sizes[rows]}
+    fields = sums | {"vx": x, "vy": y, "vz": z, "distance": distance, "tracks": sizes[rows]}
     fields |= {"significance": ratio(distance, found.error[rows]), "pointing": pointing}
     fields |= {"corrected_mass": np.hypot(total["mass"], unseen) + unseen, "row": rows}
     return found, Objects.of(fields, tracks.grouping.kept(sizes > 1))
@@ -115,7 +115,7 @@ def vertex_features(
         axes = axes_of(jets, n_jets)
         members = _by_jet(vertices, axes)
         summary = _summary(_by_jet(marked, axes), members)
-        flight = [_of_hardest(members, name) for name in "xyz"]
+        flight = [_of_hardest(members, name) for name in ("vx", "vy", "vz")]
         summary["jet_angle"] = opening(*flight, *axes.transpose(1, 2, 0).reshape(3, -1))
         for k in range(n_jets):
             record |= {f"jet{k}_{name}": values[k::n_jets] for name, values in summary.items()}
