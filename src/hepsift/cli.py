@@ -157,6 +157,27 @@ def apply(
     typer.echo(f"Wrote {out}: {read:,} events, of which {passed:,} pass the selection.")
 
 
+@app.command()
+def doctor() -> None:
+    """Say which optional parts work here, and how to get the rest."""
+    from hepsift.generate.doctor import checks
+
+    for check in checks():
+        typer.echo(f"{'ok' if check.works else 'missing':<9}{check.name}: {check.detail}")
+        if not check.works:
+            typer.echo(f"{'':<9}{check.cure}")
+
+
+@app.command()
+def install_generators(
+    folder: Annotated[Path | None, Argument(help="By default, where hepsift looks.")] = None,
+) -> None:
+    """Install MadGraph and Delphes from conda-forge."""
+    from hepsift.generate.installer import install
+
+    typer.echo(f"Installed in {install(folder)}.")
+
+
 @contextmanager
 def _client(scheduler: str | None) -> Iterator[Any]:
     if scheduler is None:

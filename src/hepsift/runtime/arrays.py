@@ -10,7 +10,7 @@ Array = NDArray[Any]
 
 def scramble(keys: Array, salt: int) -> Array:
     """Well-mixed 64-bit words, each a function of its key and `salt` alone (SplitMix64)."""
-    words = (keys.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    words: Array = (keys.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
     words += np.uint64(salt % 2**64)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         words ^= words >> np.uint64(shift)

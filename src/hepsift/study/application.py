@@ -20,6 +20,7 @@ from hepsift.runtime.files import atomic
 from hepsift.study.model import Model, interference_score
 from hepsift.study.selection import BYTES_PER_SECOND
 from hepsift.study.stored import StoredChannel
+from hepsift.study.workspace import BRIEF_SECONDS
 
 
 def apply(
@@ -39,7 +40,7 @@ def apply(
             partial(_apply_to_piece, run, observables),
             tasks,
             label="Scoring events",
-            brief=sum(piece.size for piece in every) < 3 * BYTES_PER_SECOND,
+            brief=sum(piece.size for piece in every) < BRIEF_SECONDS * BYTES_PER_SECOND,
         )
         with pq.ParquetWriter(draft, pq.read_schema(tasks[0][1])) as writer:
             for _, path in tasks:

@@ -9,6 +9,7 @@ from typing import Any
 
 from hepsift.runtime.errors import InputError, located
 from hepsift.runtime.settings import validated
+from hepsift.study.eft_samples import expand
 from hepsift.study.schema import Study
 
 Document = dict[str, Any]
@@ -97,7 +98,7 @@ def points_of(document: Document) -> list[Point]:
                 value = {key: value}
             settings = merged(settings, value)
         swept = dict(zip(map(".".join, lists), values, strict=True))
-        points.append(Point(swept, validated(Study, settings)))
+        points.append(Point(swept, expand(validated(Study, settings))))
     return points
 
 

@@ -23,6 +23,7 @@ from hepsift.study.schema import Sample, Study
 from hepsift.study.selected import SelectedSample
 from hepsift.study.selection import Recipe, select
 from hepsift.study.sources import Source, sources_of
+from hepsift.study.validity import add_validity
 from hepsift.study.workspace import Workspace
 
 
@@ -76,17 +77,23 @@ def plan(study: Study, workspace: Workspace) -> list[Plan]:
     return plans
 
 
-def open_samples(study: Study, workspace: Workspace) -> dict[str, list[Source]]:
+def prepare(
+    study: Study, workspace: Workspace
+) -> tuple[Study, list[Plan], dict[str, list[Source]]]:
+    """Check the study, then find or generate its samples. One that comes out empty is left out."""
+    plans = plan(study, workspace)
     own_tables = ChannelSettings(definitions=study.definitions, features=study.features)
-    return sources_of(
-        study, Recipe.of(study, own_tables, workspace.observables).language, workspace
-    )
+    language = Recipe.of(study, own_tables, workspace.observables).language
+    sources = sources_of(study, language, workspace)
+    if not all(sources.values()):
+        study = study.without({name for name, files in sources.items() if not files})
+        plans = plan(study, workspace)
+    return study, plans, {name: sources[name] for name in study.samples}
 
 
 def run_point(study: Study, workspace: Workspace) -> tuple[dict[str, Any], dict[str, Channel]]:
     """The results of one point of a sweep, or of a study that has none, and its channels."""
-    plans = plan(study, workspace)
-    sources = open_samples(study, workspace)
+    study, plans, sources = prepare(study, workspace)
     channels, blocks = {}, {}
     for each in plans:
         with located(each.place):
@@ -108,7 +115,9 @@ def run_point(study: Study, workspace: Workspace) -> tuple[dict[str, Any], dict[
         "inputs": inputs,
         **blocks.get("", {"channels": blocks}),
     }
-    return merged(analyse(study, channels), described), channels
+    results = analyse(study, channels)
+    add_validity(study, channels, results)
+    return merged(results, described), channels
 
 
 def _run_channel(

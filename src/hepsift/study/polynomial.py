@@ -7,6 +7,7 @@ are slots: a sample's nominal weight, or one of its named weights.
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
@@ -84,25 +85,26 @@ def _is_scan_point(name: str, sample: Sample) -> bool:
 
 def _processes(samples: Mapping[str, Sample]) -> list[list[str]]:
     """With no `process` named, scan points make up one process and every other sample its own."""
+    signals = {name: sample for name, sample in samples.items() if sample.is_eft}
+    unnamed = [(name, sample) for name, sample in signals.items() if sample.process is None]
+    for first, second in combinations(unnamed, 2):
+        _check_unambiguous(first, second)
     groups: dict[object, list[str]] = defaultdict(list)
-    seen: dict[Term, tuple[str, Sample]] = {}
-    for name, sample in samples.items():
-        if not sample.is_eft:
-            continue
-        is_scan = _is_scan_point(name, sample)
-        groups[sample.process or (None if is_scan else (name,))].append(name)
-        held = {term for point in _points(name, sample).values() for term in point.monomials}
-        for term in held if sample.process is None else ():
-            other_name, other = seen.setdefault(term, (name, sample))
-            alike = other.coefficients == sample.coefficients and other.part == sample.part
-            in_one_scan = is_scan and _is_scan_point(other_name, other) and not alike
-            clearly_add = alike and sample.part not in ("full", None)
-            if other is not sample and not in_one_scan and not clearly_add:
-                raise InputError(
-                    f"samples {other_name} and {name} both hold the term {eft.label(term)}. Give "
-                    "them the same `process` if they estimate one thing, or two if they add."
-                )
+    for name, sample in signals.items():
+        groups[sample.process or (None if _is_scan_point(name, sample) else (name,))].append(name)
     return list(groups.values())
+
+
+def _check_unambiguous(first: tuple[str, Sample], second: tuple[str, Sample]) -> None:
+    ours, theirs = (list(_points(*each).values()) for each in (first, second))
+    held = [{term for point in points for term in point.monomials} for points in (ours, theirs)]
+    in_one_scan = _is_scan_point(*first) and _is_scan_point(*second) and ours != theirs
+    clearly_add = ours == theirs and ours[0].part != "full"
+    if (shared := held[0] & held[1]) and not in_one_scan and not clearly_add:
+        raise InputError(
+            f"samples {first[0]} and {second[0]} both hold the term {eft.label(min(shared))}. "
+            "Give them the same `process` if they estimate one thing, or two if they add."
+        )
 
 
 class _Builder:
@@ -121,8 +123,8 @@ class _Builder:
         self.signal: dict[str, Array] = defaultdict(lambda: np.zeros(len(slots)))
         self.terms[()] = np.zeros(len(slots))
 
-    def unit(self, slot: Slot) -> Array:
-        return np.array([other == slot for other in self.slots], dtype=float)
+    def unit(self, *slots: Slot) -> Array:
+        return np.array([slot in slots for slot in self.slots], dtype=float)
 
     def add_process(self, names: list[str]) -> None:
         everything = {s: p for n in names for s, p in _points(n, self.samples[n]).items()}
@@ -164,13 +166,13 @@ class _Builder:
         if process is None:
             anchors = list(backgrounds)
         if anchors:
-            return np.sum([self.unit((name, 0)) for name in anchors], axis=0)
+            return self.unit(*((name, 0) for name in anchors))
         if not own:
             raise InputError(
                 "they include the SM, and nothing measures it alone. Add the SM sample as a "
                 "background with the same `process`, or name the SM weight under `reweighting`."
             )
-        sm: Array = np.mean([self.unit(slot) for slot in own], axis=0)
+        sm = self.unit(*own) / len(own)
         self.terms[()] += sm
         return sm
 
@@ -181,7 +183,7 @@ class _Builder:
         holding = {slot: point for slot, point in points.items() if square in point.monomials}
 
         def merit(slot: Slot) -> tuple[bool, int, float, float]:
-            point, value = holding[slot], self.unit(slot) @ self.values
+            point, value = holding[slot], self.values[self.slots.index(slot)]
             return point.part == "quadratic", -len(point.monomials), point.monomials[square], value
 
         best = max(holding, key=merit)

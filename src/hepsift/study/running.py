@@ -31,7 +31,8 @@ def run_study(
     for point in points[1:]:
         with located(point.label):
             plan(point.study, workspace)
-    blocks, index = [], []
+    blocks = []
+    index: list[dict[str, Any]] = []
     for number, point in enumerate(points, start=1):
         with located(point.label):
             block, channels = run_point(point.study, workspace)

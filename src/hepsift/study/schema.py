@@ -30,13 +30,13 @@ class Sample(Settings):
     """Generated events that fail this cut are not stored. They still count in the normalisation."""
     role: Literal["background", "signal", "data"] | None = None
     """Needed by every result but a classification. Each event of a data sample counts once."""
-    class_name: str | None = Field(None, alias="class")
+    class_name: str | None = Field(default=None, alias="class")
     """The class that classifiers learn it as. By default its role, or else its name."""
     cross_section: CrossSection | None = None
     """Such as "1.709 fb". Overrides what the files state."""
-    k_factor: float = Field(1.0, gt=0)
+    k_factor: float = Field(default=1.0, gt=0)
     """Multiplies the cross section."""
-    branching_ratio: float = Field(1.0, gt=0, le=1)
+    branching_ratio: float = Field(default=1.0, gt=0, le=1)
     """Multiplies the cross section."""
     process: str | None = None
     """Samples that name the same process are pieces of one polynomial; processes add."""
@@ -88,15 +88,15 @@ class Classifier(Settings):
 
     kind: str
     """Which classifier; "python" is an estimator handed to `hepsift.run`."""
-    features: Strings | None = Field(None, min_length=1)
+    features: Strings | None = Field(default=None, min_length=1)
     """The features it takes. By default all that it can."""
-    pca: int | None = Field(None, gt=0)
+    pca: int | None = Field(default=None, gt=0)
     """Reduce its features to this many principal components first."""
-    train_on: Strings | None = Field(None, min_length=1)
+    train_on: Strings | None = Field(default=None, min_length=1)
     """Samples, classes or coefficients to train on. All background is used unless some is named."""
-    max_events: int | None = Field(None, gt=1)
+    max_events: int | None = Field(default=None, gt=1)
     """Train on at most this many events, shared equally among the classes."""
-    threshold: float | None = Field(None, ge=0, le=1)
+    threshold: float | None = Field(default=None, ge=0, le=1)
     """Keep events whose signal score is above this, instead of choosing it on the tune part."""
     interference: bool = False
     """Also train a second score on the interference, for the likelihood."""
@@ -109,9 +109,9 @@ class Classifier(Settings):
 class Channel(Settings):
     """A final state. Its tables add to the study's own, and must not overlap other channels."""
 
-    samples: Strings | None = Field(None, min_length=1)
+    samples: Strings | None = Field(default=None, min_length=1)
     """The samples that can enter it. By default all."""
-    signal: Strings | None = Field(None, min_length=1)
+    signal: Strings | None = Field(default=None, min_length=1)
     """The samples that are signal here. The other simulated ones are then background."""
     definitions: dict[str, str] = {}
     """Further named expressions."""
@@ -130,7 +130,7 @@ class Split(Settings):
     """The share that trains classifiers."""
     tune: Fraction = 0.2
     """The share that chooses thresholds and bins."""
-    folds: int = Field(1, ge=1, le=20)
+    folds: int = Field(default=1, ge=1, le=20)
     """Cross-fitting: each fold is tested in turn, and the rest split as `train` to `tune`."""
 
     @model_validator(mode="after")
@@ -145,6 +145,17 @@ class Coefficient(Settings):
 
     unit: str = ""
     """Such as "TeV^-4". It labels results; values are never converted."""
+    prefactor: float = Field(default=1.0, gt=0)
+    """The coefficient is this over a power of the new scale: 0.0625 for f0 = 1 / (16 M0^4)."""
+
+
+class Validity(Settings):
+    """Finds each limit again as the signal above an energy is clipped away."""
+
+    energy: str
+    """An expression for the energy that an event probes. MadGraph samples have `sqrt_s_hat`."""
+    clip_at: list[Energy] = []
+    """The energies to clip at. By default, round quantiles of the signal."""
 
 
 class Study(Settings):
@@ -156,7 +167,7 @@ class Study(Settings):
     """Such as "3 TeV". Generators use it, and expressions see it in GeV."""
     luminosity: Luminosity | None = None
     """Such as "1 /ab". Needed by every result but a classification."""
-    seed: int = Field(1, ge=0)
+    seed: int = Field(default=1, ge=0)
     """Fixes generation, the split and training."""
     samples: dict[str, Sample] = Field(min_length=1)
     """Samples, by name."""
@@ -176,6 +187,8 @@ class Study(Settings):
     """How events are shared out."""
     result: ResultSettings
     """What to compute."""
+    validity: Validity | None = None
+    """Whether the limits lie where the effective theory holds."""
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
@@ -210,14 +223,20 @@ class Study(Settings):
             for name, channel in (self.channels or {"": Channel()}).items()
         }
 
+    def without(self, names: set[str]) -> Self:
+        kept = {name: sample for name, sample in self.samples.items() if name not in names}
+        return self.model_copy(update={"samples": kept})
+
     def samples_in(self, channel: Channel) -> dict[str, Sample]:
         """A channel's samples, with the roles that they have there."""
-        samples = {name: self.samples[name] for name in channel.samples or self.samples}
+        listed = {*(channel.samples or self.samples), *(channel.signal or ())}
+        samples = {name: sample for name, sample in self.samples.items() if name in listed}
         if channel.signal is None:
             return samples
-        roles = dict.fromkeys(samples, "background") | dict.fromkeys(channel.signal, "signal")
-        return {
-            name: sample if sample.role == "data" else sample.model_copy(update={"role": role})
-            for name, role in roles.items()
-            for sample in [self.samples[name]]
-        }
+        for name, sample in samples.items():
+            role = "signal" if name in channel.signal else "background"
+            if role == "background" and sample.is_eft:
+                raise InputError(f"{name} has coefficients, so it must be among the `signal`")
+            if sample.role != "data":
+                samples[name] = sample.model_copy(update={"role": role})
+        return samples

@@ -27,6 +27,7 @@ BYTES_PER_SECOND = 20e6
 # Columns beside the features. A feature's name is an identifier, so none can clash with these.
 CUTS_PASSED = "cuts passed"
 NOMINAL = "nominal weight"
+ENERGY_COLUMN = "validity energy"
 
 
 def weight_column(name: str) -> str:
@@ -46,6 +47,7 @@ class Recipe:
     cuts: dict[str, str]
     features: dict[str, str]
     flags: dict[str, list[str]]  # the cuts of each hand-written classifier
+    validity_energy: str | None = None
 
     @classmethod
     def of(cls, study: Study, channel: Channel, observables: Mapping[str, Any]) -> Self:
@@ -62,6 +64,7 @@ class Recipe:
             channel.selection,
             channel.features,
             flags,
+            study.validity.energy if study.validity else None,
         )
 
     @property
@@ -79,6 +82,7 @@ class Recipe:
                 for name, texts in self.flags.items()
                 for place, text in enumerate(texts)
             },
+            **({"validity.energy": self.validity_energy} if self.validity_energy else {}),
         }
 
     def check(self) -> None:
@@ -106,10 +110,15 @@ class Recipe:
                 alive, scope = alive[keep], scope if keep.all() else scope.select(keep)
                 passed[alive] += 1
         values: dict[str, Value] = {}
-        for name, text in self.features.items() if len(alive) else ():
+        if not len(alive):
+            return passed, values
+        if self.validity_energy:
+            with located("validity.energy"):
+                values[ENERGY_COLUMN] = scope.feature(self.validity_energy)
+        for name, text in self.features.items():
             with located(f"features.{name}"):
                 values[name] = scope.feature(text)
-        for name, texts in self.flags.items() if len(alive) else ():
+        for name, texts in self.flags.items():
             with located(f"classifiers.{name}.cuts"):
                 values[flags_column(name)] = np.column_stack([scope.cut(text) for text in texts])
         return passed, values

@@ -30,8 +30,8 @@ def shares(split: Split) -> Array:
     """The share of events in each cell."""
     if split.folds == 1:
         return np.array([split.train, split.tune, 1 - split.train - split.tune])
-    pair = np.array([split.train, split.tune])
-    return np.tile(pair / pair.sum(), split.folds) / split.folds
+    pair = np.array([split.train, split.tune]) / (split.train + split.tune)
+    return np.tile(pair / split.folds, split.folds)
 
 
 def cell_of(keys: Array, split: Split) -> Array:

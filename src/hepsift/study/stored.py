@@ -53,7 +53,7 @@ def store_channel(folder: Path, where: list[str], channel: Channel, recipe: Reci
     examples = {name: test.feature(name, kept[:1]) for name in recipe.features}
     written = {k: text for k, text in recipe.definitions.items() if isinstance(text, str)}
     return {
-        "recipe": vars(recipe) | {"definitions": written},
+        "recipe": vars(recipe) | {"definitions": written, "validity_energy": None},
         "observables": [name for name in recipe.definitions if name not in written],
         "shapes": {k: v.shape[1:] for k, v in examples.items() if isinstance(v, np.ndarray)},
         "classes": channel.classes,

@@ -88,7 +88,9 @@ class Trained:
 
     @property
     def digest(self) -> str | None:
-        return self.folder and digest([v for k, v in manifest(self.folder).items() if k != TIMES])
+        if self.folder is None:
+            return None
+        return digest([v for k, v in manifest(self.folder).items() if k != TIMES])
 
 
 def train(

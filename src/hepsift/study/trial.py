@@ -8,7 +8,7 @@ from hepsift.runtime.errors import located
 from hepsift.study.columns import Columns
 from hepsift.study.learning import Learner
 from hepsift.study.model import Model
-from hepsift.study.pipeline import check_cross_sections, open_samples, plan
+from hepsift.study.pipeline import check_cross_sections, prepare
 from hepsift.study.schema import Study
 from hepsift.study.selected import Rows
 from hepsift.study.selection import CUTS_PASSED, select
@@ -17,8 +17,7 @@ from hepsift.study.workspace import Workspace
 
 def try_point(study: Study, workspace: Workspace) -> dict[str, dict[str, dict[str, Any]]]:
     """For each channel and sample, how many events were tried and how many passed each cut."""
-    plans = plan(study, workspace)
-    sources = open_samples(study, workspace)
+    study, plans, sources = prepare(study, workspace)
     counts = {}
     for each in plans:
         with located(each.place):

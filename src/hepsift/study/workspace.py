@@ -8,6 +8,8 @@ from typing import Any, Protocol
 from hepsift.runtime.cache import Cache
 from hepsift.runtime.executor import Executor
 
+BRIEF_SECONDS = 3  # less work than this is done before workers could have started
+
 
 class Task(Protocol):
     """One chunk of a stage. Its key holds everything that its outcome depends on."""
@@ -46,6 +48,6 @@ class Workspace:
                 lambda task: cache.entry(stage, task.key, task.build),
                 waiting,
                 label=label,
-                brief=sum(task.seconds for task in waiting) < 3,
+                brief=sum(task.seconds for task in waiting) < BRIEF_SECONDS,
             )
         return [cache.folder(stage, task.key) for task in tasks]
