@@ -18,3 +18,8 @@ class Result(Mapping[str, Any]):
 
     def __len__(self) -> int:
         return len(self.results)
+
+    def __repr__(self) -> str:
+        from hepsift.report.terminal import as_text
+
+        return as_text(self.results)
