@@ -1,7 +1,7 @@
 """What a file says about itself, and the parts in which it can be read."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -22,6 +22,9 @@ class FileInfo:
     format: str = "hepsift"
     level: Level
     fields: tuple[str, ...] = ()  # collections and columns, besides number, weight and weights
+    on_request: tuple[str, ...] = ()  # bulky fields, which are read only when named
+    origins: dict[str, str] = field(default_factory=dict)  # the file's own names for fields
+    absent: dict[str, str] = field(default_factory=dict)  # why a likely field is not there
     weight_names: tuple[str, ...] = ()
     weight_source: str = "the generator"  # which of the file's numbers `weight` is
     # Whether the header says that the weights average or sum to the cross section. It may be wrong.
@@ -36,7 +39,7 @@ class FileInfo:
 
     @property
     def weighted(self) -> bool:
-        return self.weight_source != UNWEIGHTED
+        return not self.weight_source.startswith(UNWEIGHTED)
 
     @property
     def sqrt_s(self) -> float | None:

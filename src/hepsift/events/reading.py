@@ -67,7 +67,8 @@ def iterate(
 def resolve(info: FileInfo, fields: Collection[str] | None) -> Wanted:
     """What `fields` asks of a file, or an InputError if the file cannot hold it."""
     if fields is None:
-        return Wanted(info.fields, info.weight_names)
+        bulky = set(info.on_request)
+        return Wanted(tuple(name for name in info.fields if name not in bulky), info.weight_names)
     fields = [fields] if isinstance(fields, str) else fields
     for name in sorted(set(fields) - {"number", "weight", *info.fields}):
         group, _, weight = name.partition(".")
@@ -84,6 +85,8 @@ def resolve(info: FileInfo, fields: Collection[str] | None) -> Wanted:
 
 
 def _absent(info: FileInfo, name: str) -> str:
+    if name in info.absent:
+        return f"it has no {name!r}: {info.absent[name]}"
     if name not in (*COLLECTIONS, "missing"):
         return f"it has no {name!r}. {nearest(name, [*info.fields, 'number', 'weight'])}"
     kind = "plain table" if info.level == "table" else f"{info.level}-level {info.format} file"

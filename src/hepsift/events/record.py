@@ -1,6 +1,6 @@
 """The one record of events that every format and generator fills, in GeV and mm."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import awkward as ak
@@ -9,6 +9,7 @@ import vector
 
 from hepsift.events import species
 from hepsift.events.info import Level
+from hepsift.events.ordering import falling
 from hepsift.runtime.arrays import Array
 
 vector.register_awkward()
@@ -40,18 +41,29 @@ def collection(
     >>> collection(np.array([2, 0, 1]), px, zero, zero, px).pt.tolist()
     [[4.0, 3.0], [], [5.0]]
     """
-    columns = dict(zip(MOMENTUM, _doubles(px, py, pz, E), strict=True))
-    columns |= {name: np.asarray(values) for name, values in fields.items()}
-    offsets = offsets_of(counts)
-    hardness = columns["px"] ** 2 + columns["py"] ** 2
-    rises = np.zeros(len(hardness) + 1, bool)
-    rises[1:-1] = hardness[1:] > hardness[:-1]
-    rises[offsets] = False
-    if rises.any():
-        ranks = ak.argsort(_lists(offsets, ak.contents.NumpyArray(-hardness)), stable=True)
-        order = ranks.layout.content.data + np.repeat(offsets[:-1], counts)
-        columns = {name: values[order] for name, values in columns.items()}
-    return from_columns(offsets, columns)
+    return join([(counts, {"px": px, "py": py, "pz": pz, "E": E} | fields)])
+
+
+def join(parts: Sequence[tuple[Array, Mapping[str, Array]]]) -> ak.Array:
+    """One sorted collection from several sets of counts and columns, with the fields of all."""
+    columns = {
+        name: _end_to_end([np.asarray(part[name]) for _, part in parts])
+        for name in dict.fromkeys([*MOMENTUM, *parts[0][1]])
+        if all(name in part for _, part in parts)
+    }
+    px, py = _doubles(columns["px"], columns["py"])
+    event = _end_to_end([np.repeat(np.arange(len(counts)), counts) for counts, _ in parts])
+    order = falling(event, px * px + py * py)
+    for name, values in columns.items():
+        values = values if order is None else values.take(order)
+        columns[name] = _doubles(values)[0] if name in (*MOMENTUM, "charge") else widened(values)
+    return from_columns(offsets_of(np.sum([counts for counts, _ in parts], axis=0)), columns)
+
+
+def widened(values: Array) -> Array:
+    """In 64 bits, where sums neither wrap around nor lose digits."""
+    wide = {"f": np.float64, "i": np.int64, "u": np.int64}.get(values.dtype.kind, values.dtype)
+    return values.astype(wide, copy=False)
 
 
 def from_columns(offsets: Array, columns: Mapping[str, Array]) -> ak.Array:
@@ -74,10 +86,17 @@ def offsets_of(counts: Array) -> Array:
 
 def cartesian(pt: Array, eta: Array, phi: Array, mass: Array | float) -> tuple[Array, ...]:
     """px, py, pz and E. A negative mass, as detectors' rounding gives, counts as none."""
-    pt, eta, phi, mass = _doubles(pt, eta, phi, mass)
+    px, py = _transverse(pt, phi)
+    pt, mass = _doubles(pt, np.maximum(mass, 0))
     pz = pt * np.sinh(np.clip(eta, -_BEAM_LINE, _BEAM_LINE))
-    energy = np.sqrt(pt * pt + pz * pz + np.maximum(mass, 0) ** 2)
-    return pt * np.cos(phi), pt * np.sin(phi), pz, energy
+    return px, py, pz, np.sqrt(pt * pt + pz * pz + mass * mass)
+
+
+def _transverse(pt: Array, phi: Array) -> tuple[Array, Array]:
+    """Angles in single precision get the far quicker trigonometry of that precision."""
+    cos, sin = _doubles(np.cos(phi), np.sin(phi))
+    scale = pt / np.sqrt(cos * cos + sin * sin) if phi.dtype == np.float32 else pt
+    return scale * cos, scale * sin
 
 
 _BEAM_LINE = 50.0  # programs write an eta such as 999.9 where pT is zero
@@ -93,6 +112,10 @@ def missing(px: Array, py: Array) -> ak.Array:
     px, py = _doubles(px, py)
     energy = np.sqrt(px * px + py * py)
     return ak.Array(_vectors({"px": px, "py": py, "pz": np.zeros(len(px)), "E": energy}))
+
+
+def missing_at(pt: Array, phi: Array) -> ak.Array:
+    return missing(*_transverse(pt, phi))
 
 
 def assemble(
@@ -165,28 +188,38 @@ def select(particles: ak.Array, names: Iterable[str]) -> dict[str, ak.Array]:
     for name in names:
         if name == "particles":
             made[name] = particles
-            continue
-        if name == "tracks":
-            rows = np.flatnonzero(columns["charge"])
+        elif name == "tracks":
+            made[name] = where(offsets, columns, columns["charge"] != 0)
         else:
             matches = np.logical_or.reduce([code == wanted for wanted in CODES[name]])
-            rows = np.flatnonzero(matches & columns.get("prompt", True))
-        picked = {key: values[rows] for key, values in columns.items()}
-        if name == "jets":
-            picked["btag"] = code[rows] == 5
-        made[name] = from_columns(np.searchsorted(rows, offsets), picked)
+            tags = {"btag": code == 5} if name == "jets" else {}
+            made[name] = where(offsets, columns | tags, matches & columns.get("prompt", True))
     return made
+
+
+def where(offsets: Array, columns: Mapping[str, Array], keep: Array) -> ak.Array:
+    """The collection of the rows to `keep`, from columns that are in order."""
+    rows = np.flatnonzero(keep)
+    picked = {name: values[rows] for name, values in columns.items()}
+    return from_columns(np.searchsorted(rows, offsets), picked)
+
+
+def tagged_taus(jets: ak.Array) -> ak.Array:
+    """The jets with a `tautag`, as taus."""
+    offsets, columns = to_columns(jets)
+    taus = {name: columns[name] for name in MOMENTUM}
+    if "charge" in columns:
+        taus |= lepton_fields(15, np.sign(columns["charge"]))
+    return where(offsets, taus, columns["tautag"])
 
 
 def merge(*collections: ak.Array) -> ak.Array:
     """One sorted collection out of several, with the fields that all of them have."""
-    parts = [to_columns(objects) for objects in collections]
-    counts = [np.diff(offsets) for offsets, _ in parts]
-    event = np.concatenate([np.repeat(np.arange(len(each)), each) for each in counts])
-    order = np.argsort(event, kind="stable")
-    shared = [name for name in parts[0][1] if all(name in columns for _, columns in parts)]
-    joined = {name: np.concatenate([part[name] for _, part in parts])[order] for name in shared}
-    return collection(np.sum(counts, axis=0), **joined)
+    return join([(np.diff(offsets), columns) for offsets, columns in map(to_columns, collections)])
+
+
+def _end_to_end(arrays: list[Array]) -> Array:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
 
 def _doubles(*arrays: Array | float) -> list[Array]:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from hepsift.events.info import Level
 from hepsift.runtime.arrays import Array
 
 PARTONS = (1, 2, 3, 4, 5, 21)
@@ -34,6 +35,11 @@ def is_visible(pdg: Array) -> Array:
 
 def is_hadron(pdg: Array) -> Array:
     return _look_up(_COMMON_HADRONS, _is_hadron, pdg)
+
+
+def level_of(final: Array) -> Level:
+    """Whether a final state with these codes has been turned into hadrons."""
+    return "parton" if np.isin(np.abs(final), PARTONS).sum() > is_hadron(final).sum() else "hadron"
 
 
 def _charge(code: Array) -> Array:

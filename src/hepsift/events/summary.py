@@ -27,7 +27,7 @@ def inspect(path: File) -> dict[str, Any]:
         events, negative = events + len(chunk), negative + int(np.count_nonzero(weight < 0))
         sums.append(weight.sum())
         squares.append(np.square(weight).sum())
-        for name in info.fields:
+        for name in chunk.fields:
             if chunk[name].fields and chunk[name].ndim == 2:
                 counts = ak.to_numpy(ak.num(chunk[name]))
                 objects[name] += int(counts.sum())
@@ -35,7 +35,8 @@ def inspect(path: File) -> dict[str, Any]:
     total, squared = math.fsum(sums), math.fsum(squares)
     return {
         "file": str(path),
-        **{key: value for key, value in asdict(info).items() if key != "fields"},
+        **{key: value for key, value in asdict(info).items() if key not in ("fields", "absent")},
+        "on_request": list(info.on_request),
         "weight_names": list(info.weight_names),
         "beams": [asdict(beam) for beam in info.beams],
         "sqrt_s": info.sqrt_s,
@@ -46,7 +47,7 @@ def inspect(path: File) -> dict[str, Any]:
         "collections": {
             name: {"objects": count, "events": occupied[name]} for name, count in objects.items()
         },
-        "columns": [name for name in info.fields if name not in objects],
+        "columns": [name for name in resolve(info, None).fields if name not in objects],
     }
 
 

@@ -8,16 +8,18 @@ from hepsift.events.formats import streams
 from hepsift.events.formats.base import Reader
 from hepsift.runtime.errors import InputError
 
-# What a file starts with, and the module and function that open it. The first match counts.
 _NUMBER = rb"[ \t]++[-+.\deE]++"
-_SKIPPED = rb"(?:\xef\xbb\xbf)?(?:\s++|#.*+)*+"
+_SKIPPED = rb"\A(?:\xef\xbb\xbf)?(?:\s++|#.*+)*+"
+
+# What the head of a file holds, and the module and function that open it. The first match counts:
+# LHCO and HepMC files can quote an LHE header.
 SIGNATURES = (
-    (rb"PAR1", "parquet", "open_parquet"),
-    (rb"root\0", "root", "open_root"),
-    (rb"(?s:.*?)^(?:\xef\xbb\xbf)?[ \t]*+HepMC::\w+-START_EVENT_LISTING", "hepmc", "HepMCReader"),
-    (rb"(?s:.*?)^(?:\xef\xbb\xbf)?[ \t]*+(?:<\?xml.*?>)?<LesHouchesEvents", "lhe", "LheReader"),
+    (rb"\APAR1", "parquet", "open_parquet"),
+    (rb"\Aroot\0", "root", "open_root"),
     (_SKIPPED + rb"0(?:%s){1,6}[ \t\r]*+(?:[\n#]|\Z)" % _NUMBER, "lhco", "LhcoReader"),
-    (rb"", "delimited", "DelimitedReader"),
+    (rb"HepMC::\w+-START_EVENT_LISTING", "hepmc", "HepMCReader"),
+    (rb"<LesHouchesEvents", "lhe", "LheReader"),
+    (rb"", "delimited", "open_delimited"),
 )
 
 _REFUSED = {
@@ -35,6 +37,6 @@ def open_reader(path: Path) -> Reader:
     for pattern, cause in _REFUSED.items():
         if re.match(pattern, head):
             raise InputError(cause)
-    module, name = next(row[1:] for row in SIGNATURES if re.match(row[0], head, re.MULTILINE))
+    module, name = next(row[1:] for row in SIGNATURES if re.search(row[0], head))
     reader: Reader = getattr(importlib.import_module(f"{__name__}.{module}"), name)(path)
     return reader

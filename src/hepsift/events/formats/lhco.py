@@ -1,8 +1,10 @@
 """LHC Olympics files: a line for each event, then one for each of its objects."""
 
+import math
 import re
 from collections.abc import Generator, Iterator
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -45,13 +47,13 @@ class LhcoReader(Reader):
             lines = next((each for each in blocks if len(each.block.events)), None)
         if lines is None:
             raise InputError("it holds no events. Check the run that wrote it.")
-        block, objects = lines.block, lines[np.flatnonzero(lines.found > BTAG)]
+        block, objects = lines.block, lines.found > BTAG
         self.banner = block.raw[: block.events[0]]
         self.from_delphes = _DELPHES in self.banner
-        self.width = max(int(np.bincount(objects.found, minlength=1).argmax()), BTAG + 1)
+        self.width = max(int(np.bincount(lines.found[objects], minlength=1).argmax()), BTAG + 1)
         # Missing momentum closes every event, which is how a truncated one shows.
         lone = block.last and len(block.events) == 1
-        self.has_missing = lone or MISSING in objects.values[:, TYPE]
+        self.has_missing = lone or MISSING in lines.columns[TYPE, objects]
         self.info = FileInfo(
             format="lhco",
             level="detector",
@@ -60,13 +62,17 @@ class LhcoReader(Reader):
         )
 
     def describe(self) -> FileInfo:
-        stated = _INTEGRATED_WEIGHT.search(self.banner)
-        runs = [Stated(text.to_float(stated[1].decode(errors="replace")))] if stated else []
+        blocks = text.blocks(Piece(self.path), _boundary) if b"(pb)" in self.banner else ()
+        words = (word for block in blocks for word in _INTEGRATED_WEIGHT.findall(block.raw))
+        values = [text.to_float(word.decode(errors="replace")) for word in words]
+        # A banner repeats its figure, rounded; that of another file joined on would differ.
+        others = [value for value in values[1:] if not math.isclose(value, values[0], rel_tol=1e-3)]
+        runs = [Stated(value) for value in values[:1] + others]
         return with_cross_section(self.info, runs, "the banner's integrated weight")
 
     def pieces(self) -> list[Piece]:
-        blocks = (lines.block for lines in _blocks(Piece(self.path), self.width))
-        return text.split(self.path, blocks, PIECE_BYTES)
+        spans = (lines.block.span for lines in _blocks(Piece(self.path), self.width))
+        return text.split(self.path, spans, PIECE_BYTES)
 
     def chunks(self, piece: Piece, wanted: Wanted) -> Iterator[ak.Array]:
         for lines in _blocks(piece, self.width):
@@ -97,30 +103,30 @@ class LhcoReader(Reader):
 
     def _field(self, name: str, lines: Rows, kinds: Array, event: Array) -> Any:
         if name == "event_number":
-            return lines[np.flatnonzero(kinds == EVENT)].integers(1, "the event number")
+            return lines.integers(1, "the event number", np.flatnonzero(kinds == EVENT))
         rows = np.flatnonzero(
             np.logical_or.reduce([kinds == k for k in TYPES.get(name, [MISSING])])
         )
-        objects = lines[rows]
-        pt, phi = objects.reals(PT, "pT"), objects.reals(PHI, "phi")
+        reals = partial(lines.reals, rows=rows)
+        pt, phi = reals(PT, "pT"), reals(PHI, "phi")
         if name == "missing":
-            return record.missing(pt * np.cos(phi), pt * np.sin(phi))
+            return record.missing_at(pt, phi)
         fields = {}
         if name == "jets":
-            bits = objects.reals(BTAG, "the b-tag").astype(np.int64)
+            bits = reals(BTAG, "the b-tag").astype(np.int64)
             fields = {"btag": (bits & 1 if self.from_delphes else bits) > 0, "tag_bits": bits}
         elif name != "photons":
-            charge = np.sign(objects.reals(TRACKS, "the number of tracks"))
+            charge = np.sign(reals(TRACKS, "the number of tracks"))
             fields = record.lepton_fields(9 + 2 * kinds[rows], charge)
         return record.collection(
             np.bincount(event[rows], minlength=len(lines.block.events)),
-            *record.cartesian(pt, objects.reals(ETA, "eta"), phi, objects.reals(MASS, "the mass")),
+            *record.cartesian(pt, reals(ETA, "eta"), phi, reals(MASS, "the mass")),
             **fields,
         )
 
 
 def _opens_event(lines: Rows) -> Array:
-    return np.asarray((lines.found > 1) & (lines.found <= BTAG) & (lines.values[:, INDEX] == 0))
+    return np.asarray((lines.found > 1) & (lines.found <= BTAG) & (lines.columns[INDEX] == 0))
 
 
 def _dangles(block: Block) -> bool:

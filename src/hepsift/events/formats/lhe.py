@@ -56,8 +56,8 @@ class LheReader(Reader):
         return with_cross_section(self.info, runs, "the <init> block")
 
     def pieces(self) -> list[Piece]:
-        blocks = (tags.block for tags in _blocks(Piece(self.path)))
-        return text.split(self.path, blocks, PIECE_BYTES)
+        spans = (tags.block.span for tags in _blocks(Piece(self.path)))
+        return text.split(self.path, spans, PIECE_BYTES)
 
     def chunks(self, piece: Piece, wanted: Wanted) -> Iterator[ak.Array]:
         for tags in _blocks(piece):
@@ -66,13 +66,12 @@ class LheReader(Reader):
 
     def _events(self, tags: "Tags", wanted: Wanted) -> ak.Array:
         block = tags.block
-        _, _, bodies = block.labels(block.events + 1, b">")
+        bodies, _ = block.scan(block.events + 1, b"<>")
         heads = block.rows(bodies + 1, 6).whole("the event's first line")
         counts = heads.counts(0, "the number of particles")
         particles = _particles(heads, counts, tags.closes)
         rows = np.flatnonzero(particles.integers(1, "the status") == 1)
-        final = particles[rows]
-        pdg = final.integers(0, "the PDG code")
+        pdg = particles.integers(0, "the PDG code", rows)
         charge = species.charge(pdg)
         for code, value in self.charges.items():
             charge[np.abs(pdg) == code] = value * np.sign(pdg[np.abs(pdg) == code])
@@ -80,7 +79,7 @@ class LheReader(Reader):
         absent = np.full(len(counts), np.nan)
         return record.from_particles(
             np.diff(np.searchsorted(rows, record.offsets_of(counts))),
-            *(final.reals(column, "the momentum") for column in range(6, 10)),
+            *(particles.reals(column, "the momentum", rows) for column in range(6, 10)),
             pdg=pdg,
             charge=charge,
             level="parton",
@@ -106,7 +105,7 @@ class LheReader(Reader):
         table = np.full((len(self.positional), len(block.events)), np.nan)
         if self.positional:
             bodies, event = _weight_lists(tags, block.size)
-            table[:, event] = _wrapped_numbers(block, bodies, len(table)).T
+            table[:, event] = _wrapped_numbers(block, bodies, len(table))
         named = _named_weights(tags, block.size, self.named)
         return named | dict(zip(self.positional, table, strict=True))
 
@@ -209,7 +208,7 @@ def _named_weights(tags: Tags, stop: int, expected: tuple[str, ...]) -> dict[str
     block = tags.block
     starts = np.sort(np.concatenate([tags.named(b"<wgt"), tags.named(b"<weight")]), kind="stable")
     starts, event = tags.within_events(starts, stop)
-    labels, which, ends = block.labels(starts + 1, b">")
+    labels, which, ends = block.labels(starts + 1, b"<>")
     given = [weight_name(label) for label in labels]
     if None in given:
         keep = np.array([name is not None for name in given])[which]
@@ -228,23 +227,23 @@ def _named_weights(tags: Tags, stop: int, expected: tuple[str, ...]) -> dict[str
     cause = f"the event has only some of the {len(expected)} named weights. Mend or remove it."
     block.require((count == 0) | (count >= len(expected)) | (others > 0), block.events, cause)
     table = np.full((len(names), len(block.events)), np.nan)
-    table[column, event] = block.rows(ends + 1, 1).whole("a weight").values[:, 0]
+    table[column, event] = block.rows(ends + 1, 1).whole("a weight").columns[0]
     return dict(zip(names, table, strict=True))
 
 
 def _weight_lists(tags: Tags, stop: int) -> tuple[Array, Array]:
     """Where the numbers of each <weights> start, and in which event."""
     starts, event = tags.within_events(tags.named(b"<weights"), stop)
-    return tags.block.labels(starts + 1, b">")[2] + 1, event
+    return tags.block.scan(starts + 1, b"<>")[0] + 1, event
 
 
 def _wrapped_numbers(block: Block, starts: Array, count: int) -> Array:
     """`count` numbers from each start up to the next tag, over any number of lines."""
-    values = np.empty((len(starts), count))
+    values = np.empty((count, len(starts)))
     for column in range(count):
         rows = block.rows(starts, 1)
         block.require(rows.full, rows.stops, f"expected {count} numbers in <weights>. Mend them.")
-        values[:, column], starts = rows.values[:, 0], rows.stops
+        values[column], starts = rows.columns[0], rows.stops
     ends = block.skip_blanks(starts)
     cause = f"expected {count} numbers in <weights>, as in the events before. Mend them."
     block.require(block.text[ends] == ord("<"), ends, cause)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from itertools import chain
 from pathlib import Path
@@ -65,6 +66,7 @@ def write(
             info() if callable(info) else info,
             format="hepsift",
             fields=tuple(kept),
+            on_request=(),
             weight_names=tuple(weights),
         )
         header = {"format_version": FORMAT_VERSION, "info": asdict(stated), "derived": sources}
@@ -152,10 +154,18 @@ def _row_groups(tables: Iterable[Any]) -> Iterator[Any]:
         yield pa.concat_tables(waiting).combine_chunks()
 
 
+@contextmanager
+def arrow_errors() -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError, OSError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(f"it is damaged or truncated ({cause}). Copy it again.") from None
+
+
 class NativeReader(Reader):
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.file = pq.ParquetFile(path, page_checksum_verification=True)
+    def __init__(self, path: Path, file: pq.ParquetFile) -> None:
+        self.path, self.file = path, file
         header = json.loads(self.file.metadata.metadata[KEY])
         if header["format_version"] != FORMAT_VERSION:
             self.close()
@@ -165,7 +175,11 @@ class NativeReader(Reader):
             )
         stated = header["info"]
         stated["beams"] = tuple(Beam(**beam) for beam in stated["beams"])
-        stated |= {name: tuple(stated[name]) for name in ("fields", "weight_names")}
+        stated |= {
+            name: tuple(stated[name])
+            for name in ("fields", "on_request", "weight_names")
+            if name in stated
+        }
         self.info = FileInfo(**stated)
         self.sources: dict[str, str] = header["derived"]
 
@@ -179,6 +193,10 @@ class NativeReader(Reader):
         spans = (Span(group + 1, count, size) for group, count in enumerate(rows))
         return gather(self.path, spans, PIECE_GROUPS * size)
 
+    def _read(self, group: int, columns: list[str]) -> Any:
+        with arrow_errors():
+            return self.file.read_row_group(group, columns, use_threads=False)
+
     def chunks(self, piece: Piece, wanted: Wanted) -> Iterator[ak.Array]:
         stored = dict.fromkeys(self.sources.get(name, name) for name in wanted.fields)
         names = self.file.schema_arrow.names
@@ -189,7 +207,7 @@ class NativeReader(Reader):
         weights = {name: f"weights/{name}" for name in wanted.weights}
         columns = ["number", "weight", *weights.values(), *chain(*parts.values())]
         groups = range(self.file.num_row_groups)[piece.start : piece.stop]
-        tables = (self.file.read_row_group(group, columns, use_threads=False) for group in groups)
+        tables = (self._read(group, columns) for group in groups)
         for table in tables if groups else [self.file.schema_arrow.empty_table()]:
             made = {field: _field(table, field, parts[field]) for field in stored}
             for source in stored:

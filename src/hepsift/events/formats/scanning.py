@@ -3,6 +3,9 @@
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 
 from hepsift.runtime.arrays import Array
 from hepsift.runtime.jit import kernel
@@ -19,10 +22,29 @@ _ONE = np.uint64(1)  # unsigned positions spare Numba its checks for negative in
 _TEN = np.uint64(10)
 _FULL = np.uint64(10**18)
 
+_EACH = 0x0101010101010101
+_ZEROS, _NINES_APART, _TOPS = (np.uint64(byte * _EACH) for byte in (ZERO, 0x76, 0x80))
+
 Position = Any
 
+# Nothing here allocates, and counting references to `text` would cost more than reading it.
+_kernel = kernel(_nrt=False, no_cfunc_wrapper=True)
+_inlined = kernel(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True, forceinline=True)
 
-@kernel()
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _word(context: Any, text: Any, at: Position) -> Any:
+    """The eight bytes from `at`, the first of them lowest."""
+
+    def load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(64).as_pointer())
+        return builder.load(address, align=1)
+
+    return types.uint64(text, at), load
+
+
+@_kernel
 def skip_blanks(text: Array, starts: Array, stops: Array) -> None:
     """From each of the rising `starts`, find the first byte that is no blank or # comment."""
     at = np.uint64(0)
@@ -37,10 +59,9 @@ def skip_blanks(text: Array, starts: Array, stops: Array) -> None:
         stops[i] = at
 
 
-@kernel()
-def scan_to(text: Array, starts: Array, end: int, stops: Array, digests: Array) -> None:
-    """From each start, find the byte `end` or the next tag, and hash what lies before (FNV-1a)."""
-    other = NEWLINE if end == NEWLINE else TAG
+@_kernel
+def scan_to(text: Array, starts: Array, end: int, other: int, stops: Array, digests: Array) -> None:
+    """From each start, find the byte `end` or `other`, and hash what lies before (FNV-1a)."""
     for i in range(len(starts)):
         at, digest = np.uint64(starts[i]), np.uint64(0xCBF29CE484222325)
         while text[at] != end and text[at] != other:
@@ -49,8 +70,23 @@ def scan_to(text: Array, starts: Array, end: int, stops: Array, digests: Array) 
         stops[i], digests[i] = at, digest
 
 
-@kernel(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
-def _digits(text: Array, at: Position, value: Any) -> tuple[Position, Any, int]:
+@_inlined
+def _eights(text: Array, at: Position, value: Any) -> tuple[Position, Any]:
+    """Append digits to `value`, eight at a time. Also returns where that stopped."""
+    while value < np.uint64(10**11):
+        word = _word(text, at) ^ _ZEROS
+        if (word + _NINES_APART | word) & _TOPS:
+            break
+        # Neighbours are merged into pairs, fours, and then the whole.
+        word = word * np.uint64(10 << 8 | 1) >> np.uint64(8) & np.uint64(0x00FF00FF00FF00FF)
+        word = word * np.uint64(100 << 16 | 1) >> np.uint64(16) & np.uint64(0x0000FFFF0000FFFF)
+        value = value * np.uint64(10**8) + (word * np.uint64(10000 << 32 | 1) >> np.uint64(32))
+        at += np.uint64(8)
+    return at, value
+
+
+@_inlined
+def _digits(text: Array, at: Position, value: Any) -> tuple[Position, Any, Any]:
     """Append digits to `value` while they fit. Also returns their end, and how many did not."""
     while np.uint64(text[at] ^ ZERO) < _TEN and value < _FULL:
         value = value * _TEN + np.uint64(text[at] ^ ZERO)
@@ -62,7 +98,7 @@ def _digits(text: Array, at: Position, value: Any) -> tuple[Position, Any, int]:
     return at, value, dropped
 
 
-@kernel(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+@_inlined
 def _number(text: Array, start: Position) -> tuple[Position, Any]:
     """The end and value of the number at `start`. If there is none, the end is `start`."""
     negative = text[start] == MINUS
@@ -70,11 +106,12 @@ def _number(text: Array, start: Position) -> tuple[Position, Any]:
     at, mantissa, power = _digits(text, first, np.uint64(0))
     if text[at] == POINT:
         point = at + _ONE
-        at, mantissa, dropped = _digits(text, point, mantissa)
-        power += dropped - np.int64(at - point)  # type: ignore[assignment]
+        at, mantissa = _eights(text, point, mantissa)
+        at, mantissa, dropped = _digits(text, at, mantissa)
+        power += dropped - np.int64(at - point)
         first += _ONE
     if at == first:
-        word = 0
+        word: Any = 0
         while A <= text[at] | LOWER_CASE <= Z:
             word = word << 8 | text[at] | LOWER_CASE
             at += _ONE
@@ -89,7 +126,7 @@ def _number(text: Array, start: Position) -> tuple[Position, Any]:
             return start, np.nan
         exponent = np.int64(exponent if exponent < _FULL else _FULL)
         power += -exponent if falls else exponent
-    value = np.float64(mantissa)
+    value: Any = np.float64(mantissa)
     if power < 0:
         value /= _POWERS[-power if power > -400 else 399]
     elif mantissa:
@@ -97,17 +134,17 @@ def _number(text: Array, start: Position) -> tuple[Position, Any]:
     return at, -value if negative else value
 
 
-@kernel()
+@_kernel
 def read_rows(
     text: Array, starts: Array, counts: Array, values: Array, found: Array, stops: Array
 ) -> None:
     """From each start, read `counts[i]` lines of numbers, passing blank lines and comments.
 
-    Each line fills a row of `values` as far as it can: `found` numbers, up to the byte `stops`.
+    Each line fills `values[:, row]` as far as it can: `found` numbers, up to the byte `stops`.
     Fortran's exponents (1D3, 1.0-100) are understood. A number of up to 15 digits with a modest
     exponent is rounded as by float(); any other is within two units in the last place.
     """
-    row, width = 0, values.shape[1]
+    row, width = 0, len(values)
     for i in range(len(starts)):
         at = np.uint64(starts[i])
         for line in range(counts[i]):
@@ -123,7 +160,7 @@ def read_rows(
                 end, value = _number(text, at)
                 if end == at:
                     break
-                values[row, column] = value
+                values[column, row] = value
                 column += 1
                 at = end
                 while text[at] <= SPACE and text[at] != NEWLINE:

@@ -19,7 +19,7 @@ _OPENERS: dict[bytes, Callable[[Path], Any]] = {
     b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
-_DAMAGE: tuple[type[Exception], ...] = (
+_DAMAGE: Any = (
     EOFError,
     OSError,
     isal_zlib.error,

@@ -12,12 +12,14 @@ from hepsift.events.info import Piece
 from hepsift.runtime.arrays import Array
 from hepsift.runtime.errors import InputError
 
-BLOCK_BYTES = 4 << 20
+BLOCK_BYTES = 8 << 20
 MAX_LINE_BYTES = 4 << 20
 MAX_EVENT_BYTES = 256 << 20
 MAX_PARTICLES = 1_000_000
 
 TRUNCATED = "It is truncated: copy or generate it again."
+
+ALL = slice(None)
 
 _ENDS_LINE = np.isin(np.arange(256), list(b"\n#<"))
 
@@ -47,6 +49,15 @@ class Block:
         """The place of each event in the file."""
         return self.first + np.arange(len(self.events))
 
+    @property
+    def span(self) -> Span:
+        return Span(self.offset + self.size, len(self.events), self.size)
+
+    def part(self, start: int, stop: int, first: int) -> "Block":
+        whole = stop - start == self.size
+        raw = self.raw if whole else self.raw[start:stop] + scanning.SENTINEL
+        return Block(self.path, self.offset + start, raw, self.last and stop == self.size, first)
+
     def find(self, byte: bytes) -> Array:
         return np.flatnonzero(self.text[: self.size] == ord(byte))
 
@@ -69,10 +80,18 @@ class Block:
             matches[matches] = self.starts_with(starts[matches] + 8, prefix[8:])
         return matches
 
-    def labels(self, starts: Array, end: bytes) -> tuple[list[str], Array, Array]:
-        """The distinct texts from `starts` up to `end`, which of them each is, and their stops."""
+    def scan(self, starts: Array, ends: bytes) -> tuple[Array, Array]:
+        """The first of one or two bytes after each start, and a digest of the text before it.
+
+        One of `ends` must be in the sentinel: a newline or "<".
+        """
         stops, digests = np.empty(len(starts), np.int64), np.empty(len(starts), np.uint64)
-        scanning.scan_to(self.text, np.ascontiguousarray(starts), ord(end), stops, digests)
+        scanning.scan_to(self.text, np.ascontiguousarray(starts), ends[0], ends[-1], stops, digests)
+        return stops, digests
+
+    def labels(self, starts: Array, ends: bytes) -> tuple[list[str], Array, Array]:
+        """The distinct texts from `starts` up to `ends`, which of them each is, and their stops."""
+        stops, digests = self.scan(starts, ends)
         # Labels repeat, so those near the start are nearly always all there are.
         for sample in (digests[:4096], digests):
             distinct, examples = np.unique(sample, return_index=True)
@@ -90,9 +109,11 @@ class Block:
         """Up to `width` numbers from a line at each start, or from `counts` lines."""
         counts = np.ones(len(starts), np.int64) if counts is None else counts
         size = int(counts.sum())
-        rows = Rows(self, np.empty((size, width)), *np.empty((2, size), np.int64))
+        if size * width > 2 * self.size + 16 * size + 1000:
+            raise self.fault(starts[0], f"the lines from here on lack their {width} numbers.")
+        rows = Rows(self, np.empty((width, size)), *np.empty((2, size), np.int64))
         starts, counts = np.ascontiguousarray(starts), np.ascontiguousarray(counts)
-        scanning.read_rows(self.text, starts, counts, rows.values, rows.found, rows.stops)
+        scanning.read_rows(self.text, starts, counts, rows.columns, rows.found, rows.stops)
         return rows
 
     def require(self, good: Array, positions: Array, cause: str) -> None:
@@ -112,45 +133,44 @@ class Block:
 @dataclass(frozen=True)
 class Rows:
     block: Block
-    values: Array  # (rows, width); only the first `found` of each row mean anything
+    columns: Array  # (width, rows); only the first `found` of each row mean anything
     found: Array
     stops: Array
 
-    def __getitem__(self, rows: Array) -> "Rows":
-        return Rows(self.block, self.values.take(rows, axis=0), self.found[rows], self.stops[rows])
-
     @property
     def at_line_end(self) -> Array:
-        return np.asarray(_ENDS_LINE[self.block.text[self.stops]])
+        return np.asarray(_ENDS_LINE.take(self.block.text.take(self.stops)))
 
     @property
     def full(self) -> Array:
-        return np.asarray(self.found == self.values.shape[1])
+        return np.asarray(self.found == len(self.columns))
 
     def whole(self, what: str, *, more: bool = False) -> "Rows":
         """Insist that every row is full, and that its line ends there unless `more` may follow."""
         ended = self.at_line_end
         if more:
             ended = ended | (self.block.text[self.stops - 1] <= scanning.SPACE)
-        width = self.values.shape[1]
+        width = len(self.columns)
         count = f"{'at least ' * more}{width} numbers" if width > 1 else "a number"
         cause = f"expected {count} for {what}. Mend or remove the event."
         self.block.require(self.full & ended, self.stops, cause)
         return self
 
-    def reals(self, column: int, name: str) -> Array:
-        values = self.values[:, column].copy()
-        cause = f"{name} is not a finite number. Mend or remove the event."
-        self.block.require(np.isfinite(values), self.stops, cause)
-        return values
+    def reals(self, column: int, name: str, rows: Array | slice = ALL) -> Array:
+        values = self.columns[column][rows]
+        self._require(np.isfinite(values), rows, f"{name} is not a finite number.")
+        return np.asarray(values)
 
-    def integers(self, column: int, name: str) -> Array:
-        values = self.values[:, column].copy()
-        whole = (np.abs(values) < 2.0**63) & (values == np.rint(values))
-        self.block.require(
-            whole, self.stops, f"{name} is not an integer. Mend or remove the event."
-        )
-        return values.astype(np.int64)
+    def integers(self, column: int, name: str, rows: Array | slice = ALL) -> Array:
+        values = self.columns[column][rows]
+        with np.errstate(invalid="ignore"):
+            integers: Array = values.astype(np.int64)
+        self._require(integers == values, rows, f"{name} is not an integer.")
+        return integers
+
+    def _require(self, good: Array, rows: Array | slice, cause: str) -> None:
+        if not good.all():
+            self.block.require(good, self.stops[rows], f"{cause} Mend or remove the event.")
 
     def counts(self, column: int, name: str) -> Array:
         counts = self.integers(column, name)
@@ -166,7 +186,8 @@ def blocks(piece: Piece, boundary: Callable[[bytearray], int]) -> Iterator[Block
             stream.seek(piece.start)
         offset, first, rest = piece.start, piece.first, bytearray()
         while True:
-            want = max(BLOCK_BYTES, len(rest))
+            # A small first block keeps a look at the head cheap.
+            want = max(BLOCK_BYTES if offset else min(BLOCK_BYTES, 1 << 18), len(rest))
             if piece.stop is not None:
                 want = min(want, piece.stop - offset - len(rest))
             raw = bytearray(len(rest) + want + len(scanning.SENTINEL))
@@ -204,12 +225,11 @@ def _check_size(path: Path, offset: int, raw: bytearray, unfinished: int) -> Non
         start = newline + 1
 
 
-def split(path: Path, marked: Iterable[Block], piece_bytes: int) -> list[Piece]:
+def split(path: Path, spans: Iterable[Span], piece_bytes: int) -> list[Piece]:
     """The pieces of a text file. A compressed one cannot be entered midway."""
     size = path.stat().st_size
     if streams.is_compressed(path) or size <= piece_bytes:
         return [Piece(path, size=size)]
-    spans = (Span(block.offset + block.size, len(block.events), block.size) for block in marked)
     return gather(path, spans, piece_bytes)
 
 
