@@ -10,7 +10,7 @@ from hepsift.runtime.errors import InputError
 
 
 def engines(ansatz):
-    stages = Stages(ansatz.gates(np.arange(ansatz.size)))
+    stages = Stages.of(ansatz)
     return CpuEngine(stages, ansatz.qubits), TorchEngine(stages, "cpu")
 
 

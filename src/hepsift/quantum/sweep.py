@@ -6,10 +6,11 @@ CZ. An engine applies and undoes stages on its own hardware; all the rest is her
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
+from hepsift.quantum.ansatz import Ansatz
 from hepsift.quantum.gates import Gate
 from hepsift.runtime.arrays import Array
 
@@ -48,6 +49,10 @@ class Stages:
                     terms.append((step * self.qubits + gate.qubits[0], gate.angles[0], sign))
         self.pairs = [tuple(pairs.get(stage, ())) for stage in range(max(reached) // 2 + 1)]
         self._slots, self._parameters, self._signs = np.array(terms, dtype=np.intp).T.copy()
+
+    @classmethod
+    def of(cls, ansatz: Ansatz) -> Self:
+        return cls(ansatz.gates(np.arange(ansatz.size)))
 
     def angles(self, parameters: Array) -> Array:
         """The angles by stage, axis and qubit."""
