@@ -18,8 +18,8 @@ from hepsift.runtime.errors import InputError
 from hepsift.study.analysis.variants import result_with
 from hepsift.study.channel import Channel, Fold, Part
 from hepsift.study.schema import Coefficient, Study
+from hepsift.study.selection import ENERGY_COLUMN
 
-ENERGY_COLUMN = "validity energy"
 INVERSE_ENERGY = re.compile(r"(?:(?:1 */ *|/)([MGT]eV)(?:\^?(\d))?|([MGT]eV)\^?\{?-(\d)\}?)")
 SIGNAL_KEPT = (0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 1.0)  # where to clip, unless the study says
 

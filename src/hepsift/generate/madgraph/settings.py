@@ -49,7 +49,7 @@ Word = Annotated[str, _text(r"\w[\w.+-]*", "a number or a single word")]
 Process = Annotated[
     str,
     _text(
-        r"[\w+~{}-]+ +[\w+~{}-]+ *>[\w+~<>=^,()/$|{}@. -]{1,1000}",
+        r"(?!.* --)[\w+~{}-]+ +[\w+~{}-]+ *>[\w+~<>=^,()/$|{}@. -]{1,1000}",
         'a tree-level collision in MadGraph\'s syntax, like "p p > t t~" (no "generate", no [QCD])',
     ),
 ]
