@@ -1,6 +1,7 @@
 """What the features look like in each class, as small tables for the report."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,16 +17,26 @@ COMPONENTS_SHOWN = 3
 
 
 def distributions(part: Part, features: Iterable[str], classes: Iterable[str]) -> dict[str, Any]:
+    """The blocks `features.<name>` and `classifiers.<name>.details.<name>`."""
     draws = uniform(part.keys, salt=2)
     drawn = {
         name: subsample(weights, draws, EVENTS_PER_CLASS)
         for name, weights in zip(classes, part.class_weights.T, strict=True)
         if weights.sum() > 0
     }
+    if not drawn:
+        return {}
     shares = {name: weights / weights.sum() for name, (_, weights) in drawn.items()}
+
+    def described(take: Callable[[Array], Value]) -> dict[str, Any]:
+        return _describe({name: take(places) for name, (places, _) in drawn.items()}, shares)
+
     return {
-        feature: _describe({k: part.feature(feature, at) for k, (at, _) in drawn.items()}, shares)
-        for feature in (features if drawn else ())
+        "features": {name: described(partial(part.feature, name)) for name in features},
+        "classifiers": {
+            classifier: {"details": {k: described(v.astype(float).take) for k, v in each.items()}}
+            for classifier, each in part.details.items()
+        },
     }
 
 
@@ -37,7 +48,8 @@ def _describe(values: dict[str, Any], shares: dict[str, Array]) -> dict[str, Any
     if isinstance(first, Sets):
         return {"kind": "set", **_histograms({k: v.counts for k, v in values.items()}, shares)}
     if first.ndim == 1:
-        return {"kind": "number", **_histograms(values, shares)}
+        means = {name: float(shares[name] @ values[name]) for name in values}
+        return {"kind": "number", "mean": means, **_histograms(values, shares)}
     mean = np.array([shares[name] @ values[name] for name in values])
     spread = np.array([values[name].std(axis=0) for name in values])
     contrast = np.ptp(mean, axis=0) / np.maximum(spread.mean(axis=0), 1e-300)

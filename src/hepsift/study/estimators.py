@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Mapping
 from typing import Any, get_type_hints
 
-from pydantic import ConfigDict, create_model
+from pydantic import ConfigDict, Field, create_model
 from sklearn.base import clone
 
 from hepsift.classifiers import KINDS, estimator_class
@@ -53,13 +53,17 @@ def _checked_options(kind: Any, options: Mapping[str, Any]) -> dict[str, Any]:
     """The options, checked against the signature of the estimator's class."""
     parameters, hints = inspect.signature(kind).parameters, get_type_hints(kind.__init__)
     _check_keys(options, list(parameters))
+    # Under aliases, since a name such as `register` is taken on pydantic's models.
     fields: dict[str, Any] = {
-        name: (hints.get(name, Any), ... if parameter.default is parameter.empty else None)
+        f"option_{name}": (
+            hints.get(name, Any),
+            Field(... if parameter.default is parameter.empty else None, alias=name),
+        )
         for name, parameter in parameters.items()
     }
     config = ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False)
     checked = validated(create_model("Options", __config__=config, **fields), options)
-    return {key: getattr(checked, key) for key in options}
+    return {key: getattr(checked, f"option_{key}") for key in options}
 
 
 def features_for(

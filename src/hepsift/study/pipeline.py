@@ -136,13 +136,11 @@ def _run_channel(
         "classes": list(classes.names),
         "selection": plan.recipe.cuts,
         "cutflow": {n: s.cutflow for n, s in (population.samples | population.data).items()},
-        "features": merged(
-            {name: {"expression": text} for name, text in plan.recipe.features.items()},
-            distributions(first_fold.test, plan.recipe.features, classes.names),
-        ),
+        "features": {name: {"expression": text} for name, text in plan.recipe.features.items()},
         "classifiers": accounts,
     }
-    return channel, block
+    shapes = distributions(first_fold.test, plan.recipe.features, classes.names)
+    return channel, merged(block, shapes)
 
 
 def _population(

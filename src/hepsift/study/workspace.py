@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from hepsift.runtime.cache import Cache
+from hepsift.runtime.errors import InputError
 from hepsift.runtime.executor import Executor
 
 BRIEF_SECONDS = 3  # less work than this is done before workers could have started
@@ -41,13 +42,21 @@ class Workspace:
     ) -> list[Path]:
         """The folder of each task, built now unless the cache has it."""
         cache = self.cache if keep else self.transient
-        by_folder = {cache.folder(stage, task.key): task for task in tasks}
-        waiting = [task for task in by_folder.values() if cache.find(stage, task.key) is None]
+        # Keys are made here alone, so that no worker can arrive at another folder.
+        keys = [task.key for task in tasks]
+        folders = [cache.folder(stage, key) for key in keys]
+        distinct = dict(zip(folders, zip(keys, tasks, strict=True), strict=True)).values()
+        waiting = [(key, task) for key, task in distinct if cache.find(stage, key) is None]
         if waiting:
             self.executor.map(
-                lambda task: cache.entry(stage, task.key, task.build),
+                lambda keyed: cache.entry(stage, keyed[0], keyed[1].build),
                 waiting,
                 label=label,
-                brief=sum(task.seconds for task in waiting) < BRIEF_SECONDS,
+                brief=sum(task.seconds for _, task in waiting) < BRIEF_SECONDS,
             )
-        return [cache.folder(stage, task.key) for task in tasks]
+        if not all(folder.is_dir() for folder in folders):
+            raise InputError(
+                f"what the workers wrote to {cache.root} cannot be seen from here. Put the cache "
+                "on a file system that they share, with --cache."
+            )
+        return folders
