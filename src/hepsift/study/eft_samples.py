@@ -10,6 +10,7 @@ from hepsift.study.schema import Classifier, Sample, Study
 
 ORDERS = {"sm": "{0}=0", "linear": "{0}<=1 {0}^2==1", "quadratic": "{0}==1", "full": "{0}<=1"}
 STEP = re.compile(r"^(.*?)([ )]*(?:@ *\d+ *)?)$")  # of a decay chain, and what closes it
+FORCED_DECAY = re.compile(r"\s*\d+:(\d+:)?(onMode|onIf|offIf|onPosIf|onNegIf|oneChannel)", re.I)
 
 
 def expand(study: Study) -> Study:
@@ -77,6 +78,8 @@ def with_orders(process: str, part: str, order: str = "NP") -> str:
 
 def _samples(name: str, sample: Sample, study: Study) -> Iterator[tuple[str, Sample]]:
     generator = sample.generator
+    if isinstance(generator, MadGraphSettings):
+        _check_forced_decays(sample, generator)
     if not isinstance(generator, MadGraphSettings) or not generator.coefficients:
         yield name, sample
         return
@@ -89,14 +92,12 @@ def _samples(name: str, sample: Sample, study: Study) -> Iterator[tuple[str, Sam
         )
     if twice := {*map(str.lower, generator.parameters)} & {*map(str.lower, generator.coefficients)}:
         raise InputError(f"{min(twice)} is in `coefficients`, so take it out of `parameters`")
+    _check_sm_counts_once(name, sample, generator, study)
     sample = sample.model_copy(update={"process": sample.process or name})
     if isinstance(generator.coefficients, dict):
         yield name, _reweighted(sample, generator, generator.coefficients)
         return
     if "sm" in generator.parts:
-        for other, its in study.samples.items():
-            if its.role == "background" and its.process == sample.process:
-                raise InputError(f'{other} is its SM part already; leave "sm" out of `parts`')
         made = _at(generator, "sm", {})
         changes = {"generator": made, "role": "background", "class_name": None}
         yield f"{name}.sm", sample.model_copy(update=changes)
@@ -111,6 +112,46 @@ def _samples(name: str, sample: Sample, study: Study) -> Iterator[tuple[str, Sam
                 "coefficients": point,
             }
             yield f"{name}.{'+'.join(active)}.{part}", sample.model_copy(update=changes)
+
+
+def _check_forced_decays(sample: Sample, generator: MadGraphSettings) -> None:
+    is_allowed_for = "branching_ratio" in sample.model_fields_set or sample.cross_section
+    for line in generator.pythia if not is_allowed_for else ():
+        if FORCED_DECAY.match(line):
+            raise InputError(
+                f"{line!r} forces a decay, which MadGraph's cross section knows nothing of. Give "
+                "the sample its `branching_ratio`, or put the decay in `process`."
+            )
+
+
+def _check_sm_counts_once(
+    name: str, sample: Sample, generator: MadGraphSettings, study: Study
+) -> None:
+    is_list = isinstance(generator.coefficients, list)
+    if is_list and "sm" not in generator.parts:
+        return
+    for other, its in study.samples.items():
+        if its.role != "background":
+            continue
+        is_named_alike = its.process == (sample.process or name)
+        theirs = its.generator if isinstance(its.generator, MadGraphSettings) else None
+        may_be_alike = theirs is None or _particles(theirs) == _particles(generator)
+        is_undecided = may_be_alike and sample.process is None and not is_named_alike
+        if is_list and (is_named_alike or is_undecided):
+            raise InputError(
+                f'if {other} is its SM part already, leave "sm" out of `parts`. If not, give the '
+                "two samples a different `process`."
+            )
+        if is_undecided:
+            raise InputError(
+                f"its weights include the SM, so {other} could count twice. Give the two samples "
+                "the same `process` if that is its SM part, and otherwise a different one."
+            )
+
+
+def _particles(generator: MadGraphSettings) -> list[str]:
+    """The processes without their coupling orders or spacing."""
+    return sorted(re.sub(r"\w+(\^2)?[<=>]?=\d+|\s", "", text).lower() for text in generator.process)
 
 
 def _reweighted(sample: Sample, generator: MadGraphSettings, values: Mapping[str, float]) -> Sample:

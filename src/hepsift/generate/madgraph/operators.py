@@ -136,7 +136,7 @@ def _gauge_sum(
     if group == "B" and len(legs) > 2:
         return 0, ""
     left, right = (
-        np.cross(*directions) if len(directions) == 2 else directions[0]
+        np.cross(directions[0], directions[1]) if len(directions) == 2 else directions[0]
         for share in (first, second)
         for directions in [[CONTENT[group, bosons[leg - 1]][0] for leg in share]]
     )

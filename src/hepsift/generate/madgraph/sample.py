@@ -154,7 +154,7 @@ def _showered(
     """The events that Pythia completes, and the place of each in the file."""
     from hepsift.generate import pythia_run
 
-    places = []
+    places: list[Array] = []
 
     def records() -> Iterator[ak.Array]:
         for start in range(0, events, pythia_run.BATCH_EVENTS):
