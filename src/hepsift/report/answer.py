@@ -8,7 +8,6 @@ from hepsift.report.charts import Chart, Span, colour
 from hepsift.report.elements import Best, Flag, Headline, Item, Name, Table, figure, table
 from hepsift.report.views import (
     AUC,
-    LIKELIHOOD,
     PRECISION,
     RATES,
     SEPARATION,
@@ -75,16 +74,11 @@ def headlines(view: View) -> Iterator[Headline]:
         yield headline("Highest AUC", AUC, view.best(AUC))
         yield headline("Highest separation", SEPARATION, view.best(SEPARATION))
     else:
-        measure, best = _most_precise(view)
+        measure, best = view.most_precise
         of = f"the Higgs width, {measure.level.replace('M', 'm', 1)}" if view.widths else "the rate"
         yield headline(f"Best precision on {of}", measure, best)
         if best:
             yield from _gain(view, measure, best, "smaller uncertainty")
-
-
-def _most_precise(view: View) -> tuple[Measure, Contender | None]:
-    measure = min(view.measures, key=lambda m: min(m.cost(each.block) for each in view.methods))
-    return measure, view.best(measure)
 
 
 def _gain(view: View, measure: Measure, best: Contender, what: str) -> Iterator[Headline]:
@@ -148,11 +142,7 @@ def _reach_chart(view: View, name: str) -> Chart:
                 whiskers = numbers.scaled(error, power) if sigma == "2" else (None, None)
                 shown = numbers.scaled(ends, power)
                 spans.append(Span(measure.level, method.colour, row, shown, whiskers, strength))
-    return Chart(view.name("reach", name), "", view.axis(name, power), "", spans, rows=_rows(view))
-
-
-def _rows(view: View) -> list[str]:
-    return [m.label if m.method == LIKELIHOOD else m.name for m in view.methods]
+    return Chart(view.name("reach", name), "", view.axis(name, power), "", spans, rows=view.rows)
 
 
 def _bars(view: View, measure: Measure, start: float = 0.0) -> Iterator[Chart]:
@@ -164,7 +154,7 @@ def _bars(view: View, measure: Measure, start: float = 0.0) -> Iterator[Chart]:
         if value is not None
     ]
     label = "Relative precision [%]" if measure.form == "precision" else measure.level
-    yield Chart(view.name(measure.path[0]), "", label, "", spans, rows=_rows(view))
+    yield Chart(view.name(measure.path[0]), "", label, "", spans, rows=view.rows)
 
 
 def _within(view: View, title: str) -> str:
@@ -211,7 +201,7 @@ def _widths(view: View) -> Iterator[Item]:
     title = "Relative precision of the Higgs width"
     caption = f"Each method builds the width from other rates. {ERRORS}"
     yield from compared(view.name("width"), title, caption, "Method", groups)
-    measure, best = _most_precise(view)
+    measure, best = view.most_precise
     yield from figure(f"{title}, {measure.level}", "Shorter is better.", _bars(view, measure))
     if best:
         yield from _shares(view, best)

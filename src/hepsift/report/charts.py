@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 Numbers = Sequence[float | None]
+# "joined" is points on a line, and "hollow" is hollow points on a dashed one.
+Style = Literal["line", "dashed", "steps", "filled", "points", "rings", "joined", "hollow"]
 
 # Petroff's ten colours (arXiv:2107.02270), which readers with colour blindness can tell apart.
 COLOURS = (
@@ -35,7 +37,7 @@ class Curve:
     x: Numbers
     y: Numbers
     error: Numbers | None = None
-    style: Literal["line", "dashed", "steps", "filled", "points", "joined"] = "line"
+    style: Style = "line"
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,6 @@ class Level:
 class Sky:
     """Rows are theta from 0 to pi, and columns phi from -pi to pi."""
 
-    label: str
     values: Sequence[Numbers]
     scale: tuple[float, float]
 

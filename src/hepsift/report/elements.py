@@ -1,7 +1,7 @@
 """What a report is made of. All text here is plain; each medium escapes it in its own way."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 from hepsift.report.charts import Chart
@@ -92,13 +92,25 @@ class Remark:
 
 
 @dataclass(frozen=True)
+class Listing:
+    lines: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Diagram:
+    name: Name
+    title: str
+    svg: str
+
+
+@dataclass(frozen=True)
 class Section:
     title: str
-    items: Sequence["Item"] = field(default_factory=list)
+    items: Sequence["Item"]
     folded: bool = False
 
 
-Item = Table | Figure | Headline | Flag | Remark | Section
+Item = Table | Figure | Headline | Flag | Remark | Listing | Diagram | Section
 
 
 def section(title: str, items: Iterable[Item], *, folded: bool = False) -> Iterator[Section]:

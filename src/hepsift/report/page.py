@@ -1,14 +1,70 @@
-"""A run's page."""
+"""Writes a run's report: report.html, plots/ and tables/."""
 
+import base64
 from collections.abc import Mapping
-from html import escape
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from hepsift.report.terminal import as_text
+from hepsift.report.contents import contents
+from hepsift.report.drawing import draw
+from hepsift.report.elements import Diagram, Figure, Name, Table, walk
+from hepsift.report.latex import as_latex
+from hepsift.report.markup import rendered
+from hepsift.report.provenance import KINDS, conditions
 from hepsift.runtime.executor import Executor
+from hepsift.study.stored import file_name
+
+# With fewer charts than this, workers would spend longer importing Matplotlib than they save.
+WORTH_WORKERS = 40
+LONGEST_STEM = 120
+
+
+@dataclass(frozen=True)
+class Written:
+    path: str
+    image: str = ""
 
 
 def write_report(results: Mapping[str, Any], folder: Path, executor: Executor) -> None:
-    page = f'<!doctype html><meta charset="utf-8"><pre>{escape(as_text(results))}</pre>'
+    sections = contents(results)
+    items = list(walk(sections))
+    taken: set[str] = set()
+
+    def write(where: str, name: Name, suffix: str, content: bytes, svg: bytes = b"") -> Written:
+        stem = "-".join(file_name(word) for word in name if word)[:LONGEST_STEM]
+        path, copies = f"{where}/{stem}.{suffix}", 1
+        # Some file systems do not tell upper case from lower.
+        while path.lower() in taken:
+            copies += 1
+            path = f"{where}/{stem}-{copies}.{suffix}"
+        taken.add(path.lower())
+        (folder / where).mkdir(parents=True, exist_ok=True)
+        (folder / path).write_bytes(content)
+        return Written(path, f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}")
+
+    files = {}
+    for item in items:
+        if isinstance(item, Table):
+            files[id(item)] = write("tables", item.name, "tex", as_latex(item).encode())
+        elif isinstance(item, Diagram):
+            files[id(item)] = write("plots", item.name, "svg", item.svg.encode(), item.svg.encode())
+    charts = [chart for item in items if isinstance(item, Figure) for chart in item.charts]
+    drawings = executor.map(draw, charts, label="Drawing plots", brief=len(charts) < WORTH_WORKERS)
+    for chart, drawn in zip(charts, drawings, strict=True):
+        files[id(chart)] = write("plots", chart.name, "pdf", drawn.pdf, drawn.svg)
+    page = rendered(
+        "page.html",
+        title=results["title"],
+        conditions=[KINDS[results["kind"]], *_shared_conditions(results)],
+        sections=sections,
+        files=files,
+        identity=id,
+    )
     (folder / "report.html").write_text(page, encoding="utf-8")
+
+
+def _shared_conditions(results: Mapping[str, Any]) -> list[str]:
+    first, *others = (conditions(point) for point in results.get("sweep", [results]))
+    shared = [said for said in first if all(said in other for other in others)]
+    return [f"a sweep of {len(others) + 1} points", *shared] if others else shared

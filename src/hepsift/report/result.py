@@ -23,3 +23,8 @@ class Result(Mapping[str, Any]):
         from hepsift.report.terminal import as_text
 
         return as_text(self.results)
+
+    def _repr_html_(self) -> str:
+        from hepsift.report.markup import for_notebook
+
+        return for_notebook(self.results)

@@ -8,7 +8,7 @@ from hepsift.report import numbers
 from hepsift.report.answer import ERRORS, EXCLUSION, REACH, cell, flags
 from hepsift.report.charts import Chart, Curve
 from hepsift.report.elements import Best, Item, Table, figure, table
-from hepsift.report.views import LIKELIHOOD, Block, Measure, View
+from hepsift.report.views import Block, Measure, View
 
 MOST_COLUMNS = 6
 MOST_CHARTS = 12
@@ -120,13 +120,13 @@ def _trends(points: Points) -> list[Chart]:
                 for m in view.methods:
                     if abs(measure.cost(m.block)) < float("inf"):
                         curves = found.setdefault((view.channel, label), {})
-                        curve = curves.setdefault((m.label, m.colour, m.method == LIKELIHOOD), {})
+                        curve = curves.setdefault((m.label, m.colour, m.is_fit), {})
                         curve[place] = _height(measure, m.block)
     charts = []
     for number, ((channel, label), curves) in enumerate(found.items(), start=1):
         marks = [
             Curve(name, shade, list(at), [y for y, _ in at.values()],
-                  [e for _, e in at.values()], "dashed" if is_fit else "joined")
+                  [e for _, e in at.values()], "hollow" if is_fit else "joined")
             for (name, shade, is_fit), at in curves.items()
             if len(at) > 1
         ]  # fmt: skip

@@ -45,6 +45,10 @@ class Contender:
         return f"{self.name}, {self.method}" if self.method else self.name
 
     @property
+    def is_fit(self) -> bool:
+        return self.method == LIKELIHOOD
+
+    @property
     def methods(self) -> list["Contender"]:
         if "likelihood" not in self.block:
             return [self]
@@ -142,6 +146,16 @@ class View:
     @property
     def methods(self) -> list[Contender]:
         return [method for contender in self.contenders for method in contender.methods]
+
+    @property
+    def rows(self) -> list[str]:
+        """The methods' names along an axis."""
+        return [method.label if method.is_fit else method.name for method in self.methods]
+
+    @property
+    def most_precise(self) -> tuple[Measure, Contender | None]:
+        measure = min(self.measures, key=lambda m: min(m.cost(each.block) for each in self.methods))
+        return measure, self.best(measure)
 
     def best(self, measure: Measure) -> Contender | None:
         able = [method for method in self.methods if measure.cost(method.block) < math.inf]
