@@ -1,6 +1,6 @@
 """Events from a file of any format, whole or in chunks."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from os import PathLike
 from pathlib import Path
@@ -14,7 +14,7 @@ from hepsift.events.info import FileInfo, Piece
 from hepsift.events.record import COLLECTIONS
 from hepsift.runtime.errors import InputError, located, nearest
 
-__all__ = ["FileInfo", "Piece", "describe", "iterate", "pieces", "read"]
+__all__ = ["FileInfo", "Piece", "describe", "header", "iterate", "pieces", "read"]
 
 File = str | PathLike[str]
 
@@ -33,6 +33,12 @@ def describe(path: File) -> FileInfo:
         return reader.describe()
 
 
+def header(path: File) -> str:
+    """The text before the events of an LHE file. Other formats have none."""
+    with _opened(Path(path)) as reader:
+        return reader.header_text
+
+
 def pieces(path: File) -> list[Piece]:
     """Parts of the file that can be read independently. They depend on the file alone."""
     with _opened(Path(path)) as reader:
@@ -46,7 +52,7 @@ def read(source: File | Piece, *, fields: Collection[str] | None = None) -> ak.A
 
 def iterate(
     source: File | Piece, *, fields: Collection[str] | None = None, chunk_size: int | None = None
-) -> Iterator[ak.Array]:
+) -> Generator[ak.Array, None, None]:
     """The events of a file in order, in chunks of bounded memory.
 
     `fields` names the collections and columns to read, with "weights" for all the named weights

@@ -23,6 +23,7 @@ class Reader(ABC):
 
     path: Path
     info: FileInfo
+    header_text = ""
 
     def describe(self) -> FileInfo:
         """`info`, with anything that takes a look beyond the head."""

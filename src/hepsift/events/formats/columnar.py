@@ -20,10 +20,12 @@ BATCH_EVENTS = 100_000
 PIECE_BYTES = 512 << 20  # on disk
 PIECE_EVENTS = 250_000
 
+TEXT = -1
+
 
 @dataclass(frozen=True)
 class Column:
-    values: Array  # flat
+    values: Any  # flat; an Awkward array if they are text
     offsets: Array | None = None  # for a list in each event
 
     @classmethod
@@ -39,6 +41,11 @@ class Column:
         if np.ma.is_masked(values):
             return cls(np.ma.filled(values.astype(np.float64), np.nan), offsets)
         return cls(np.asarray(values), offsets)
+
+    @classmethod
+    def of_text(cls, column: Any) -> "Column":
+        """From an Arrow column. Absent text becomes empty."""
+        return cls(ak.drop_none(ak.from_arrow(column.cast("large_string").fill_null(""))))
 
     def part(self, start: int, stop: int) -> "Column":
         if self.offsets is None:
@@ -65,7 +72,8 @@ class Batch:
     _made: dict["Recipe", Any] = field(default_factory=dict)
 
     def __getitem__(self, name: str) -> Array:
-        return self.columns[name].values
+        values: Array = self.columns[name].values
+        return values
 
     def offsets(self, name: str, *others: str) -> Array:
         """Where each event starts in a column, and in `others` that must agree with it."""
@@ -139,7 +147,7 @@ class Source(ABC):
 
     @abstractmethod
     def depth(self, name: str) -> int:
-        """1 for a number in each event, 2 for a list of numbers, and 0 for anything else."""
+        """1 for a number in each event, 2 for a list of numbers, TEXT, or 0 for anything else."""
 
     @abstractmethod
     def pieces(self) -> list[Piece]: ...

@@ -13,7 +13,7 @@ import pyarrow.csv
 
 from hepsift.events.formats import flat, streams, text
 from hepsift.events.formats.base import Reader, Span
-from hepsift.events.formats.columnar import Batch, Column, ColumnReader, Source
+from hepsift.events.formats.columnar import TEXT, Batch, Column, ColumnReader, Source
 from hepsift.events.formats.dialect import ABSENT, FALSE, TRUE, Dialect, sniff
 from hepsift.events.formats.text import Block
 from hepsift.events.info import Piece
@@ -37,7 +37,7 @@ class DelimitedSource(Source):
         self.names = [name for name in self.dialect.names if name]
 
     def depth(self, name: str) -> int:
-        return int(self.dialect.kinds[name] != "text")
+        return TEXT if self.dialect.kinds[name] == "binary" else 1
 
     def pieces(self) -> list[Piece]:
         spans = (
@@ -50,14 +50,14 @@ class DelimitedSource(Source):
         first = piece.first
         for _, table in self._tables(piece, names):
             if len(table):
-                columns = {name: Column(table[name].to_numpy()) for name in names}
+                columns = {name: _column(table[name]) for name in names}
                 yield Batch(first, len(table), columns)
                 first += len(table)
 
     def _tables(self, piece: Piece, names: Sequence[str]) -> Iterator[tuple[Block, pa.Table]]:
         dialect = self.dialect
         # A row of totals or a footnote shows in the first column, so that is always read.
-        numeric = [name for name in self.names if self.depth(name)]
+        numeric = [name for name in self.names if self.depth(name) == 1]
         types = {name: pa.type_for_alias(dialect.kinds[name]) for name in (numeric[0], *names)}
         options = (
             pyarrow.csv.ReadOptions(
@@ -103,6 +103,14 @@ class DelimitedSource(Source):
                     line = streams.line_at(self.path, block.offset) + reader.line_num - 1
                     return InputError(f"line {line}: {cause}")
         return None
+
+
+def _column(cells: pa.ChunkedArray) -> Column:
+    if cells.type == pa.binary():
+        distinct = cells.combine_chunks().dictionary_encode()
+        words = [word.decode(errors="replace").strip() for word in distinct.dictionary.to_pylist()]
+        return Column.of_text(pa.array(words).take(distinct.indices))
+    return Column((cells.cast(pa.float64()) if cells.null_count else cells).to_numpy())
 
 
 def _boundary(raw: bytearray) -> int:

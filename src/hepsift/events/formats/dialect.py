@@ -28,7 +28,7 @@ class Dialect:
     delimiter: str
     decimal: str
     names: list[str]
-    kinds: dict[str, str]  # "double", "bool" or "text"
+    kinds: dict[str, str]  # Arrow's "double" or "bool", or "binary" for text
     header: bytes  # the line of names, which joined files repeat
     start: int  # of the line after it
 
@@ -40,7 +40,7 @@ class Dialect:
                 "the line; if it is the last, the file may be truncated."
             )
         for name, cell in zip(self.names, cells, strict=True):
-            if name not in names or cell in ABSENT:
+            if name not in names or cell in ABSENT or self.kinds[name] == "binary":
                 continue
             if self.kinds[name] == "bool":
                 if cell not in TRUE + FALSE:
@@ -131,7 +131,7 @@ def _kind(cells: Collection[str]) -> str:
     given = [cell for cell in cells if cell not in ABSENT]
     if not given or any(map(_is_number, given)):
         return "double"
-    return "bool" if set(given) <= {*TRUE, *FALSE} else "text"
+    return "bool" if set(given) <= {*TRUE, *FALSE} else "binary"
 
 
 def _decimal(numbers: list[str], delimiter: str) -> str:

@@ -1,8 +1,6 @@
 """Plain tables of features, and NanoAOD's way of naming lists: Jet_pt, Jet_eta, Jet_phi."""
 
-import keyword
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import partial
@@ -12,6 +10,7 @@ import numpy as np
 
 from hepsift.events import record
 from hepsift.events.formats.columnar import (
+    TEXT,
     Batch,
     Layout,
     Recipe,
@@ -29,6 +28,8 @@ from hepsift.runtime.errors import InputError
 NOMINAL_WEIGHTS = ("weight", "weights", "eventweight", "evtweight", "genweight", "mcweight", "wgt")
 MISSING = ("met", "missing", "pfmet", "puppimet", "missinget")
 FACTORS = ("LHEReweightingWeight", "LHEScaleWeight", "LHEPdfWeight", "PSWeight")
+OWN = ("number", "weight", "weights")  # the record's own fields
+CROWD = 200  # with more fields than this, as NanoAOD has, only the objects are read by default
 
 _STANDARD = {spelling: name for name in record.COLLECTIONS for spelling in (name, name[:-1])}
 _COORDINATES = {"pt": "pt", "eta": "eta", "phi": "phi", "px": "px", "py": "py", "pz": "pz"}
@@ -39,55 +40,45 @@ _TAKEN = ("x", "y", "z", "t", "rho", "theta", "tau", "counts")
 
 
 def lay_out(source: Source) -> Layout:
-    depths = {name: depth for name in source.names if (depth := source.depth(name))}
-    if not depths:
-        raise InputError("it has no columns of numbers. See the manual for the formats read.")
-    scalars = [name for name, depth in depths.items() if depth == 1]
-    fields, origins, used = _collections(name for name, depth in depths.items() if depth == 2)
+    depths = {name: source.depth(name) for name in source.names}
+    scalars, lists, texts = ([n for n in depths if depths[n] == depth] for depth in (1, 2, TEXT))
+    if not scalars and not lists:
+        raise InputError("it has no columns of numbers, so it holds neither events nor features.")
+    fields, origins, used = _collections(lists)
     is_table = not fields
     if not is_table and (missing := _missing(scalars)):
         origins["missing"], fields["missing"] = missing
     fields = with_leptons(fields)
-    standard = set(fields)
+    numbering = _first(scalars, ["number"] if is_table else ["event", "eventnumber", "number"])
+    taken = {*OWN, *used, *fields}
+    plain = {name: name for name in depths if depths[name] and name not in taken}
+    if numbering:
+        plain["event_number"] = origins["event_number"] = numbering
+    fields |= {label: Recipe([name], partial(_column, name)) for label, name in plain.items()}
 
-    nominal = _first(scalars, NOMINAL_WEIGHTS)
-    columns: dict[str, str] = {}
-    for name in (name for name in depths if name not in used):
-        label = _identifier(name)
-        label = "event_number" if label == "number" else label
-        if label in columns:
-            raise InputError(f"{columns[label]!r} and {name!r} are both {label}. Rename one.")
-        if label not in ("", "weight", "weights", *standard):
-            columns[label] = name
-    fields |= {label: Recipe([name], partial(_column, name)) for label, name in columns.items()}
-    origins |= {label: name for label, name in columns.items() if label != name}
-    if not is_table and "event" in scalars:
-        fields.setdefault("event_number", fields.pop("event"))
-        origins["event_number"] = "event"
-
+    nominal = _first([*scalars, *texts], NOMINAL_WEIGHTS)
+    if nominal in texts:
+        raise InputError(f"the column {nominal!r} holds text. Write the weights as plain numbers.")
     others = [name for name in scalars if "weight" in name.lower() and name != nominal]
     weights = {name: nth(name) for name in others if is_table}
-    weight = None if nominal is None else nth(nominal)
-    for name in (name for name in FACTORS if weight and depths.get(name) == 2):
-        for place in range(len(source.first_event(name))):
-            weights[f"{name}_{place}"] = combine(_product, nth(nominal or ""), nth(name, place))
+    for name in FACTORS:
+        if nominal and name in lists:
+            places = range(len(source.first_event(name)))
+            weights |= {
+                f"{name}_{i}": combine(_product, nth(nominal), nth(name, i)) for i in places
+            }
     unused = f"; to use {others[0]!r}, rename it 'weight'" if others else ""
-    # NanoAOD has a thousand columns besides its objects.
-    everyday = {*record.COLLECTIONS, "missing", "event_number"}
+    everyday = (*record.COLLECTIONS, "missing", "event_number")
+    crowded = not is_table and len(fields) > CROWD
     info = FileInfo(
-        format=source.format
-        if is_table or "genWeight" not in depths
-        else f"nanoaod-{source.format}",
+        format=f"nanoaod-{source.format}" if crowded and "event" in depths else source.format,
         level="table" if is_table else "detector",
-        on_request=tuple(name for name in fields if name not in everyday and len(fields) > 200)
-        * (not is_table),
+        on_request=tuple(name for name in fields if crowded and name not in everyday),
         origins=origins,
-        absent={
-            _identifier(n): "it is no column of numbers." for n in source.names if n not in depths
-        },
-        weight_source=UNWEIGHTED + unused if nominal is None else f"the column {nominal!r}",
+        absent={name: "its type is not one that is read." for name in depths if not depths[name]},
+        weight_source=f"the column {nominal!r}" if nominal else UNWEIGHTED + unused,
     )
-    return Layout(info, fields, weight, weights)
+    return Layout(info, fields, nth(nominal) if nominal else None, weights)
 
 
 def _folded(name: str) -> str:
@@ -99,36 +90,27 @@ def _first(names: Iterable[str], spellings: Iterable[str]) -> str | None:
     return next((by_folded[spelling] for spelling in spellings if spelling in by_folded), None)
 
 
-def _identifier(name: str) -> str:
-    """A name that an expression can hold.
-
-    >>> [_identifier(name) for name in ("M (GeV)", "class", "4l mass")]
-    ['M_GeV', 'class_', 'column_4l_mass']
-    """
-    label = "_".join(re.findall(r"\w+", unicodedata.normalize("NFKC", name)))
-    return "column_" * label[:1].isdigit() + label + "_" * keyword.iskeyword(label)
-
-
 def _product(weight: Array, factor: Array) -> Array:
     return weight.astype(np.float64) * factor
 
 
 def _column(name: str, batch: Batch) -> Array | ak.Array:
+    if isinstance(batch[name], ak.Array):
+        return batch[name]
     values = record.widened(batch[name])
     if batch.columns[name].offsets is None:
         return values
     return ak.unflatten(values, batch.counts(name))
 
 
-def _collections(lists: Iterable[str]) -> tuple[dict[str, Recipe], dict[str, str], set[str]]:
+def _collections(lists: list[str]) -> tuple[dict[str, Recipe], dict[str, str], set[str]]:
     """Recipes for the groups of lists that hold four-vectors, their prefixes, and their columns."""
-    lists = list(lists)
     prefixes = [m[1] for name in lists if (m := re.fullmatch(r"(?i)(.+)[._](pt|px)", name))]
     prefixes = sorted(dict.fromkeys(prefixes), key=len, reverse=True)
     groups: dict[str, dict[str, str]] = defaultdict(dict)
     for name in lists:
         if prefix := next((p for p in prefixes if name.startswith((f"{p}_", f"{p}."))), None):
-            suffix = _identifier(name[len(prefix) + 1 :])
+            suffix = name[len(prefix) + 1 :]
             key = (_COORDINATES | _ATTRIBUTES).get(
                 suffix.lower(), suffix + "_" * (suffix in _TAKEN)
             )
@@ -136,7 +118,7 @@ def _collections(lists: Iterable[str]) -> tuple[dict[str, Recipe], dict[str, str
     fields, origins, used = {}, {}, set()
     for prefix, columns in groups.items():
         if {"px", "py", "pz"} <= set(columns) or {"pt", "eta", "phi"} <= set(columns):
-            label = _STANDARD.get(prefix.lower(), _identifier(prefix))
+            label = _STANDARD.get(prefix.lower(), prefix)
             fields[label] = objects(partial(_vectors, label), columns)
             origins[label] = prefix
             used |= set(columns.values())

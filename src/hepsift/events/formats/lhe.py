@@ -31,6 +31,7 @@ class LheReader(Reader):
         if not tags.headers or not len(tags.closes):
             raise InputError("it holds no events after an <init> block. Check the generator's run.")
         self.header = tags.headers[0][1]
+        self.header_text = self.header.text
         self.charges = self.header.charges
         self.named = tuple(_named_weights(tags, tags.closes[0], ()))
         self.positional = self._positional_names(tags)

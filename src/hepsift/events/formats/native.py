@@ -50,7 +50,7 @@ def write(
         raise ValueError("writing needs a level, and a chunk, which may be empty")
     kept = [name for name in first.fields if fields is None or name in fields]
     kept = [name for name in kept if name not in ("number", "weight", "weights")]
-    sources = _sources(kept, level)
+    sources = _sources(first[:0], kept, level)
     stored = [name for name in kept if name not in sources]
     weights = [
         name
@@ -73,14 +73,19 @@ def write(
         writer.add_key_value_metadata({KEY: json.dumps(header)})
 
 
-def _sources(fields: list[str], level: Level) -> dict[str, str]:
+def _sources(events: ak.Array, fields: list[str], level: Level) -> dict[str, str]:
     """For each collection that need not be stored, the one that it is picked out of."""
-    sources: dict[str, str] = {}
-    if "leptons" in fields:
-        sources |= dict.fromkeys(("electrons", "muons"), "leptons")
-    if "particles" in fields:
-        sources |= dict.fromkeys(record.FROM_PARTICLES.get(level, ()), "particles")
-    return {name: source for name, source in sources.items() if name in fields}
+    sources = {}
+    selections = {
+        "leptons": ("electrons", "muons"),
+        "particles": record.FROM_PARTICLES.get(level, ()),
+    }
+    for source, names in selections.items():
+        if source in fields and "pdg" in events[source].fields:
+            for name, picked in record.select(events[source], set(names) & set(fields)).items():
+                if set(picked.fields) == set(events[name].fields):
+                    sources[name] = source
+    return dict(sorted(sources.items()))
 
 
 def _table(events: ak.Array, fields: list[str], weights: list[str], float32: bool) -> Any:

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from hepsift.events.formats import columnar, flat, native
 from hepsift.events.formats.base import Reader, Span, gather
-from hepsift.events.formats.columnar import Batch, Column, ColumnReader, Source
+from hepsift.events.formats.columnar import TEXT, Batch, Column, ColumnReader, Source
 from hepsift.events.info import Piece
 from hepsift.runtime.errors import InputError
 
@@ -51,7 +51,7 @@ class ParquetSource(Source):
     def batches(self, piece: Piece, names: Sequence[str]) -> Iterator[Batch]:
         tops = list(dict.fromkeys(self.paths[name][0] for name in names))
         # Lists hold some ten numbers; the file does not say how many without being read.
-        per_event = sum(8 * 10 ** (self.depths[name] - 1) for name in names) + 1
+        per_event = sum(80 if self.depths[name] == 2 else 8 for name in names) + 1
         size = max(min(columnar.BATCH_BYTES // per_event, columnar.BATCH_EVENTS), 1)
         first = piece.first
         for group in range(len(self.groups))[piece.start : piece.stop]:
@@ -73,11 +73,20 @@ def _leaves(column: pa.Field, depth: int = 1) -> Iterator[tuple[tuple[str, ...],
         kind, depth = _plain(kind.value_type), 2
     if pa.types.is_struct(kind):
         for inner in kind:
-            yield from (((column.name, *path), d) for path, d in _leaves(inner, depth))
+            yield from (((column.name, *p), d) for p, d in _leaves(inner, depth) if d != TEXT)
     elif pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
         yield (column.name,), depth
+    elif depth == 1 and _is_text(kind):
+        yield (column.name,), TEXT
+
+
+def _is_text(kind: pa.DataType) -> bool:
+    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+    return bool(kind == pa.string() or kind == pa.large_string())
 
 
 def _column(table: pa.RecordBatch, path: tuple[str, ...]) -> Column:
+    if _is_text(table[path[0]].type):
+        return Column.of_text(table[path[0]])
     array = ak.from_arrow(table[path[0]])
     return Column.of(array[path[1:]] if path[1:] else array)
