@@ -20,6 +20,7 @@ from hepsift.runtime.arrays import Array
 from hepsift.runtime.errors import InputError
 
 MOST_STEPS = 300
+FAR = 100  # a difference in deviance beyond every level of interest
 LEAST_YIELD = 1e-6
 
 
@@ -81,7 +82,7 @@ class Likelihood:
         places = [[0, *map(self.place, c.term)] if c.term else [] for c in components]
         self._factors = np.array([[*row, -1, -1, -1][:3] for row in places]).T
         sizes = [[c.normalisations.get(name, 0.0) for name in self.nuisances] for c in components]
-        self._logs = np.log1p(sizes)
+        self._logs = np.vstack([np.zeros((self.first_theta, len(sizes))), np.log1p(sizes).T])
         shifts = np.zeros((2, len(shapes), len(components), self.bins))
         for j, component in enumerate(components):
             for name, (up, down) in component.shapes.items():
@@ -131,30 +132,42 @@ class Likelihood:
         return np.maximum(total, 0)
 
     def derivatives(self, points: Array, replica: Array, data: Dataset) -> tuple[Array, Array]:
-        """The gradient of -ln L, and a Hessian that is exact where the data are as expected."""
+        """The gradient and the Hessian of -ln L. The strength is not paired with coefficients."""
         entries, scales, templates = self._pieces(points, replica)
         weights = entries.prod(axis=0) * scales
-        others = np.stack([entries[i - 1] * entries[i - 2] for i in range(3)]) * scales
-        slopes = np.einsum("fpj,fjd->pdj", others, self._one_hot)
-        slopes[:, self.first_theta :] = weights[:, None] * self._logs.T
-        jacobian = slopes @ templates
         theta = self._shape_thetas(points)
-        odd, even = np.tensordot(weights, self._shifts, (1, 2)).swapaxes(0, 1)
-        shaped = slice(self.first_theta, self.first_theta + theta.shape[1])
-        jacobian[:, shaped] += odd + even * _smooth_abs(theta)[1][..., None]
+        shaped = np.arange(theta.shape[1]) + self.first_theta
+        _, turn, bend = _smooth_abs(theta)
 
-        expected, damping = _positive((weights[:, None] @ templates)[:, 0])
-        factors = self._bin_factors(expected, data)
-        residual = (factors - data.counts / expected) * damping
-        fitted = expected * factors
-        variance = fitted**2 / np.maximum(fitted, data.counts) + (self.bin_errors * expected) ** 2
-        gradient = (jacobian @ residual[..., None])[..., 0]
-        gradient[:, self.first_theta :] += points[:, self.first_theta :] - data.centres
-        hessian = (jacobian * ((factors * damping) ** 2 / variance)[:, None]) @ jacobian.mT
-        # Without the coefficients' own curvature, a purely quadratic signal looks flat at zero.
-        bends = (templates @ residual[..., None])[..., 0] * scales * entries[0]
-        bend = (self._one_hot[1].T * bends[:, None]) @ self._one_hot[2]
-        return gradient, hessian + bend + bend.mT + np.diag(self.is_theta)
+        # How each component's weight moves with each parameter, and then each bin's yield.
+        others = np.stack([entries[i - 1] * entries[i - 2] for i in range(3)]) * scales
+        by_rate = weights[:, None] * self._logs
+        slopes = np.einsum("fpj,fjd->pdj", others, self._one_hot) + by_rate
+        jacobian = slopes @ templates
+        odd, even = np.tensordot(weights, self._shifts, (1, 2)).swapaxes(0, 1)
+        jacobian[:, shaped] += odd + even * turn[..., None]
+
+        first, second = self._by_yield((weights[:, None] @ templates)[:, 0], data)
+        gradient = (jacobian @ first[..., None])[..., 0]
+        gradient[:, self.is_theta] += points[:, self.is_theta] - data.centres
+
+        # The yields' own curvature, as one half of a symmetric matrix.
+        pulls = (templates @ first[..., None]).mT
+        half = ((slopes - by_rate / 2) * pulls) @ self._logs.T
+        half += (self._one_hot[1].T * pulls * (scales * entries[0])[:, None]) @ self._one_hot[2]
+        odd_pulls, even_pulls = np.tensordot(first, self._shifts, (1, 3)).swapaxes(0, 1)
+        half[:, shaped] += (odd_pulls + even_pulls * turn[..., None]) @ slopes.mT
+        half[:, shaped, shaped] += bend * (even @ first[..., None])[..., 0] / 2
+        hessian = (jacobian * second[:, None]) @ jacobian.mT + half + half.mT
+        return gradient, hessian + np.diag(self.is_theta)
+
+    def _by_yield(self, raw: Array, data: Dataset) -> tuple[Array, Array]:
+        """The first and second derivatives of -ln L by each bin's raw yield."""
+        expected, slope, bend = _positive(raw)
+        factors, variance = self._bin_factors(expected, data), self.bin_errors**2
+        first = factors - data.counts / expected
+        absorbed = variance * (factors > 1e-12) / (1 + data.counts * variance / factors**2)
+        return first * slope, (data.counts / expected**2 - absorbed) * slope**2 + first * bend
 
     def fit(self, points: Array, replica: Array, data: Dataset, free: Array | None = None) -> Fit:
         """Minimise over the thetas and any `free` parameters. The strength stays in [0, 1]."""
@@ -163,12 +176,17 @@ class Likelihood:
         deviance = self.deviance(points, replica, data)
         converged = np.full(len(points), not free.any())
         active = np.flatnonzero(~converged)
+        if not len(active):
+            return Fit(deviance, points, converged)
+        # Where a point fits far worse than the SM does, a rough minimum is enough.
+        sm = self.points(len(points))
+        sm[:, self.is_theta] = data.centres
+        far = self.deviance(sm, replica, data) + FAR
         for _ in range(MOST_STEPS):
             if not len(active):
                 break
             step, promise = self._newton(points[active], replica[active], data[active], free)
-            # Far beyond any level of interest, a rough minimum is enough.
-            done = promise < np.where(deviance[active] > 100, 1e-3 * deviance[active], 1e-10)
+            done = promise < 1e-10 + 1e-2 * np.maximum(deviance - far, 0)[active]
             converged[active[done]] = True
             active, step, promise = active[~done], step[~done], promise[~done]
             trying = np.arange(len(active))
@@ -182,7 +200,8 @@ class Likelihood:
                 better = value < deviance[rows] - 1e-4 * promise[trying] / 2**halvings
                 points[rows[better]], deviance[rows[better]] = trial[better], value[better]
                 trying = trying[~better]
-            converged[active[trying]] = promise[trying] < 1e-5  # only rounding stands in the way
+            stuck = active[trying]  # which is no fault if only rounding stands in the way
+            converged[stuck] = promise[trying] < 1e-5 * (1 + deviance[stuck])
             active = np.delete(active, trying)
         return Fit(deviance, points, converged)
 
@@ -202,8 +221,8 @@ class Likelihood:
         step = np.zeros(points.shape)
         step[:, free] = -unit * (axes @ moved[..., None])[..., 0]
         # No theta leaps so far that its exponential overflows.
-        step /= np.max(np.abs(step) * self.is_theta / 10, axis=1, initial=1)[:, None]
-        return step, np.sum(along * moved, axis=1)
+        excess = np.max(np.abs(step) * self.is_theta / 5, axis=1, initial=1)
+        return step / excess[:, None], np.sum(along * moved, axis=1) / excess
 
     @cached_property
     def _one_hot(self) -> Array:
@@ -215,7 +234,7 @@ class Likelihood:
     def _pieces(self, points: Array, replica: Array) -> tuple[Array, Array, Array]:
         """Each component's three entries, its normalisation, and its shifted template."""
         entries = np.vstack([points.T, np.ones(len(points))])[self._factors].swapaxes(1, 2)
-        scales = np.exp(points[:, self.first_theta :] @ self._logs.T)
+        scales = np.exp(points @ self._logs)
         templates = self.templates[replica]
         if self._shifts.size:
             theta = self._shape_thetas(points)
@@ -234,14 +253,17 @@ class Likelihood:
         return factors
 
 
-def _smooth_abs(theta: Array) -> tuple[Array, Array]:
-    """|theta| rounded off inside (-1, 1) as by HistFactory's code 4p, and its derivative."""
+def _smooth_abs(theta: Array) -> tuple[Array, Array, Array]:
+    """|theta| rounded off inside (-1, 1) as by HistFactory's code 4p, and two derivatives."""
     t = theta.clip(-1, 1)
-    value = t**2 * (15 - 10 * t**2 + 3 * t**4) / 8 + np.abs(theta - t)
-    return value, t * (15 - 20 * t**2 + 9 * t**4) / 4
+    u = t * t
+    value = u * (15 - 10 * u + 3 * u * u) / 8 + np.abs(theta - t)
+    return value, t * (15 - 20 * u + 9 * u * u) / 4, (15 - 60 * u + 45 * u * u) / 4
 
 
-def _positive(expected: Array) -> tuple[Array, Array]:
-    """Yields, bent smoothly so that none reaches zero, and the derivative of that map."""
-    shrink = LEAST_YIELD / (2 * LEAST_YIELD - np.minimum(expected, LEAST_YIELD))
-    return np.maximum(expected, LEAST_YIELD * shrink), shrink**2
+def _positive(raw: Array) -> tuple[Array, Array, Array]:
+    """Yields, bent smoothly so that none reaches zero, and two derivatives of that map."""
+    shrink = LEAST_YIELD / (2 * LEAST_YIELD - np.minimum(raw, LEAST_YIELD))
+    slope = shrink * shrink
+    bend = (raw < LEAST_YIELD) * slope * shrink * (2 / LEAST_YIELD)
+    return np.maximum(raw, LEAST_YIELD * shrink), slope, bend

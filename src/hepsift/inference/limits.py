@@ -1,11 +1,12 @@
 """Limits on one coefficient from a likelihood, by the asymptotic formulae of arXiv:1007.1727."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import log_ndtr, ndtr, ndtri
 
-from hepsift.inference.likelihood import Dataset, Likelihood
+from hepsift.inference.likelihood import FAR, Dataset, Likelihood
 from hepsift.inference.regions import Region, Statistic, dips, regions_below, scan
 from hepsift.runtime.arrays import Array
 
@@ -14,12 +15,16 @@ BANDS = (-2, -1, 0, 1, 2)
 SIGMAS = (2, 3, 5)
 
 
-def landmarks(likelihood: Likelihood, directions: Array) -> tuple[Array, Array]:
-    """Along each (direction, coefficient) ray from the SM, two distances in the Gaussian limit.
+class Landmarks(NamedTuple):
+    """Along each of some rays from the SM, in the Gaussian limit."""
 
-    They are where the signal is about one standard deviation, and where it comes nearest to
-    cancelling itself, or 0. The first is infinite where there is no signal.
-    """
+    scale: Array  # where the signal is about one standard deviation; infinite if there is none
+    valley: Array  # where it comes nearest to cancelling itself, or 0
+    depth: Array  # chi^2 there
+
+
+def landmarks(likelihood: Likelihood, directions: Array) -> Landmarks:
+    """`directions` is (ray, coefficient)."""
     orders = np.zeros((3, len(directions), likelihood.bins))
     for component in likelihood.components:
         columns = [likelihood.coefficients.index(name) for name in component.term]
@@ -33,7 +38,8 @@ def landmarks(likelihood: Likelihood, directions: Array) -> tuple[Array, Array]:
     with np.errstate(divide="ignore", invalid="ignore"):  # chi^2 = a r^2 + 2 b r^3 + c r^4
         scale = np.minimum(np.abs(a) ** -0.5, np.abs(c) ** -0.25)
         valley = (np.sqrt(np.maximum(9 * b**2 - 8 * a * c, 0)) - 3 * b) / (4 * c)
-    return scale, np.where(valley > 0, valley, 0)
+    valley = np.where(valley > 0, valley, 0)
+    return Landmarks(scale, valley, valley**2 * (a + valley * (2 * b + valley * c)))
 
 
 def distances(scale: Array, valley: Array, far: float) -> Array:
@@ -47,7 +53,7 @@ def distances(scale: Array, valley: Array, far: float) -> Array:
 def nodes_for(likelihood: Likelihood, coefficient: str) -> Array:
     """Values of one coefficient between which no feature of the likelihood hides."""
     axis = np.equal(likelihood.coefficients, coefficient).astype(float)
-    scale, valley = landmarks(likelihood, np.stack([-axis, axis]))
+    scale, valley, _ = landmarks(likelihood, np.stack([-axis, axis]))
     if not np.isfinite(scale).all():
         return np.array([-1.0, 0.0, 1.0])
     below, above = distances(scale, valley, far=1000)
@@ -140,7 +146,7 @@ class Scan:
 
 
 def likelihood_scan(likelihood: Likelihood, coefficient: str, counts: Array | None = None) -> Scan:
-    """The curve out to 5 standard deviations, and every local minimum."""
+    """The curve out to 5 standard deviations, and the local minima within 10."""
     statistic = rejection(likelihood, coefficient, counts)
     nodes, roots = scan(statistic, nodes_for(likelihood, coefficient))
     lowest = roots.min() ** 2
@@ -151,7 +157,7 @@ def likelihood_scan(likelihood: Likelihood, coefficient: str, counts: Array | No
     minima: list[int] = []
     for place in sorted(dips(deviance), key=lambda place: deviance[place]):
         barriers = (deviance[min(place, other) : max(place, other)].max() for other in minima)
-        if all(barrier > deviance[place] + 1e-3 for barrier in barriers):
+        if deviance[place] < FAR and all(top > deviance[place] + 1e-3 for top in barriers):
             minima.append(place)
     shown = (span[0] <= nodes) & (nodes <= span[-1])
     at_sm = float(np.sqrt(deviance[nodes == 0][0]))

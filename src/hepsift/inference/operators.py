@@ -8,7 +8,7 @@ from scipy.special import chdtri
 
 from hepsift.inference.likelihood import Likelihood
 from hepsift.inference.limits import ALPHA, distances, landmarks, nodes_for
-from hepsift.inference.regions import Region, regions_below
+from hepsift.inference.regions import Region, regions_below, scan
 from hepsift.runtime.arrays import Array, uniform
 
 CONFIDENCE = {"68": 0.6827, "95": 1 - ALPHA}
@@ -19,20 +19,25 @@ STARTS = 8
 def contours(likelihood: Likelihood, pair: tuple[str, str]) -> dict[str, list[Array]]:
     """The (point, 2) lines around what the SM leaves at 68% and 95% CL, other coefficients at 0.
 
-    The grid is polar, with a ring of nodes along the valley where the signal cancels itself, so
-    that a thin ring or a far island is not lost between nodes.
+    The grid is polar, with a ring of nodes along the valley where the signal cancels itself, and
+    more rays where that is deepest, so that a thin ring or a far island is not lost.
     """
-    angles = np.linspace(0, 2 * np.pi, RAYS + 1)
-    circle = np.column_stack([np.cos(angles), np.sin(angles)])
     plane = np.array([np.equal(likelihood.coefficients, name) for name in pair], dtype=float)
-    sizes, _ = landmarks(likelihood, plane)
+    sizes = landmarks(likelihood, plane).scale
     if not np.isfinite(sizes).all():
         return {level: [] for level in CONFIDENCE}
-    rays = circle * sizes
+    angles, axes = np.linspace(0, 2 * np.pi, RAYS + 1), np.diag(sizes)
+
+    def towards(angles: Array) -> Array:
+        rays: Array = np.column_stack([np.cos(angles), np.sin(angles)]) @ axes
+        return rays
+
     for _ in range(4):  # spread the rays evenly around a long, thin region
-        edge = rays * np.minimum(landmarks(likelihood, rays @ plane)[0], 3)[:, None]
-        rays = circle @ np.linalg.cholesky(2 * edge.T @ edge / RAYS).T
-    scale, valley = landmarks(likelihood, rays @ plane)
+        scale, valley, depth = landmarks(likelihood, towards(angles) @ plane)
+        edge = towards(angles) * (np.minimum(scale, 3) + valley * (depth < 9))[:, None]
+        axes = np.linalg.cholesky(2 * edge.T @ edge / RAYS).T
+    rays = towards(scan(lambda at, _: landmarks(likelihood, towards(at) @ plane).depth, angles)[0])
+    scale, valley, _ = landmarks(likelihood, rays @ plane)
     grid = distances(np.minimum(scale, 100), valley, far=30)[..., None] * rays[:, None]
     points = likelihood.points(
         grid.size // 2, **dict(zip(pair, grid.reshape(-1, 2).T, strict=True))
@@ -50,8 +55,8 @@ def contours(likelihood: Likelihood, pair: tuple[str, str]) -> dict[str, list[Ar
 def profiled_limits(likelihood: Likelihood, coefficient: str, others: Sequence[str]) -> Region:
     """The values that the SM leaves at 95% CL when the `others` are free to hide them."""
     axes = np.array([np.equal(likelihood.coefficients, name) for name in (coefficient, *others)])
-    sizes = np.nan_to_num(landmarks(likelihood, axes.astype(float))[0], posinf=1)
-    valleys = np.maximum(*(landmarks(likelihood, sign * axes)[1] for sign in (-1.0, 1.0)))
+    sizes = np.nan_to_num(landmarks(likelihood, axes.astype(float)).scale, posinf=1)
+    valleys = np.maximum(*(landmarks(likelihood, sign * axes).valley for sign in (-1.0, 1.0)))
     places = [likelihood.place(name) for name in others]
     free = np.isin(np.arange(likelihood.size), places)
     # The likelihood has several minima in the others, so each fit starts from several places.

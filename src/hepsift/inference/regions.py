@@ -12,6 +12,8 @@ from scipy.optimize.elementwise import find_root
 from hepsift.inference.yields import GROUPS
 from hepsift.runtime.arrays import Array
 
+MOST_TURNS = 6  # more than a quadratic signal gives; any others are rounding
+
 Region = Array
 # From values of the coefficient, and the replica in which to take each, to a number for each.
 Statistic = Callable[[Array, Array], Array]
@@ -37,12 +39,13 @@ def with_replicas(intervals: Array, statistic: Statistic) -> Region:
 
 
 def scan(statistic: Statistic, nodes: Array) -> tuple[Array, Array]:
-    """Rising nodes and the statistic there, with more nodes around each dip and peak."""
+    """Rising nodes and the statistic there, with more nodes around the lowest dips and peaks."""
     nodes = np.unique(nodes)
     values = nominal(statistic, nodes)
     for _ in range(3):
         turning = np.concatenate([dips(values), dips(-values)])
         turning = turning[values[turning] > 1e-4]
+        turning = turning[np.argsort(values[turning])[:MOST_TURNS]]
         if not len(turning):
             break
         near, far = nodes[np.tile(turning, 2)], nodes[np.concatenate([turning - 1, turning + 1])]

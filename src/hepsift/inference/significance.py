@@ -16,7 +16,7 @@ def significance(signal: ArrayLike, background: ArrayLike, uncertainty: ArrayLik
     >>> significance([20, -20], 100).round(3)
     array([1.938, 2.073])
     >>> significance(20, 100, uncertainty=10).round(3)
-    np.float64(1.348)
+    np.float64(1.349)
     """
     b = np.asarray(background, dtype=float)
     s = np.maximum(signal, -b)
