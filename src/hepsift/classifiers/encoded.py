@@ -3,31 +3,34 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any, Literal, Self, get_type_hints
+from typing import Annotated, Any, Literal, Self, get_type_hints
 
 import numpy as np
 import psutil
-from pydantic import PositiveFloat, PositiveInt, TypeAdapter, ValidationError
+from pydantic import Field, PositiveFloat, PositiveInt, TypeAdapter, ValidationError
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import ThreadpoolController
 
+from hepsift.classifiers.inputs import training_set
 from hepsift.classifiers.scaling import mean_and_scale
-from hepsift.quantum.density import Events, distinct
+from hepsift.quantum.density import Events, as_given, distinct
 from hepsift.quantum.encodings import Encoding, EncodingName, amplitude_matrix
 from hepsift.quantum.trained_map import train_map
 from hepsift.runtime.arrays import Array
 from hepsift.runtime.errors import InputError
 
+Layers = Annotated[int, Field(ge=0, le=1000)]
+
 MOST_FEATURE_QUBITS = 12
-USUAL_SCALING = {
-    "amplitude": "zscore",
-    "trained": "zscore",
-    "bloch": "range",
-    "angle": "quantile",
-    "zz": "quantile",
+# Each encoding's usual scaling and bandwidth. The ZZ map's phases wrap around at full width.
+USUAL = {
+    "amplitude": ("zscore", 1.0),
+    "trained": ("zscore", 1.0),
+    "bloch": ("range", 1.0),
+    "angle": ("quantile", 1.0),
+    "zz": ("quantile", 0.25),
 }
 
 
@@ -42,44 +45,41 @@ class EncodedClassifier(ClassifierMixin, BaseEstimator, ABC):
         "zz" (the ZZ feature map).
     scaling : "zscore", "range" or "quantile" (both onto [-1, 1]), or "none". "auto" is the
         encoding's usual one.
-    bandwidth : A factor on the scaled features. Below 1, distant events overlap more.
+    bandwidth : A factor on the scaled features. The smaller, the more distant events overlap.
+        By default 1, or 0.25 for "zz".
     copies : Copies of the encoded state. Each sharpens the overlap and takes as many qubits again.
     random_state : The seed of the starting angles and of the shots.
     """
 
     encoding: EncodingName = "amplitude"
     scaling: Literal["auto", "zscore", "range", "quantile", "none"] = "auto"
-    bandwidth: PositiveFloat = 1.0
+    bandwidth: PositiveFloat | None = None
     copies: PositiveInt = 1
     random_state: int | None = 0
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         self._check_settings()
-        X, y = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(y)
-        weights = _check_sample_weight(sample_weight, X, dtype=np.float64)
-        if not weights.all():
-            X, y, weights = X[weights != 0], y[weights != 0], weights[weights != 0]
-        self.classes_ = np.unique(y)
-        labels = np.searchsorted(self.classes_, y)
-        totals = np.bincount(labels, weights)
-        if len(totals) < 2:
-            raise InputError("only one class has any weight; training needs at least two classes")
-        if totals.min() <= 0:
+        X, labels, weights = training_set(self, X, y, sample_weight)
+        if len(self.classes_) < 2:
+            raise InputError("all training events are of one class; at least two are needed")
+        if not self.priors_.all():
             raise InputError(
-                f"the weights of class {self.classes_[totals.argmin()]} sum to {totals.min():.3g}. "
-                "A class needs a positive total: interference alone is not a class."
+                f"every training event of class {self.classes_[self.priors_.argmin()]} has zero "
+                "weight; leave the class out, or check its samples' weights"
             )
-        self.n_events_, self.sum_weights_ = len(X), float(totals.sum())
-        self.priors_ = totals / self.sum_weights_
+        self.n_events_, self.sum_weights_ = len(X), float(weights.sum())
         self.seed_ = int(check_random_state(self.random_state).randint(2**31 - 1))
         # Threads would change how BLAS rounds its sums, and training magnifies the last digit.
         with _thread_pools().limit(limits=1, user_api="blas"):
-            events = distinct(X, labels, weights)
+            events = (distinct if self._visits_events() else as_given)(X, labels, weights)
             encoding = self._fit_encoding(events)
             self.encoding_ = vars(encoding)
             self._fit(encoding, events)
         return self
+
+    def _visits_events(self) -> bool:
+        """Whether training could depend on the events' order, or on how their weight is split."""
+        return True
 
     @abstractmethod
     def _fit(self, encoding: Encoding, events: Events) -> None: ...
@@ -96,10 +96,6 @@ class EncodedClassifier(ClassifierMixin, BaseEstimator, ABC):
         check_is_fitted(self)
         return Encoding(**self.encoding_)
 
-    def _checked(self, X: Any) -> Array:
-        check_is_fitted(self)
-        return np.asarray(validate_data(self, X, dtype=np.float64, reset=False))
-
     def _check_settings(self) -> None:
         for name, allowed in _setting_types(type(self)).items():
             try:
@@ -109,7 +105,8 @@ class EncodedClassifier(ClassifierMixin, BaseEstimator, ABC):
                 raise InputError(f"{name} = {getattr(self, name)!r}: {problem}") from None
 
     def _fit_encoding(self, events: Events) -> Encoding:
-        scaling = USUAL_SCALING[self.encoding] if self.scaling == "auto" else self.scaling
+        scaling, bandwidth = USUAL[self.encoding]
+        scaling = scaling if self.scaling == "auto" else self.scaling
         mean, scale = mean_and_scale(events.X, events.weights)
         kept = np.flatnonzero(np.isfinite(scale))
         if scaling != "zscore":
@@ -126,7 +123,7 @@ class EncodedClassifier(ClassifierMixin, BaseEstimator, ABC):
             kept,
             knots,
             mean[kept],
-            scale[kept] / self.bandwidth,
+            scale[kept] / (self.bandwidth or bandwidth),
             matrix,
         )
         cure = "Use fewer features or copies, or the amplitude or trained encoding."
@@ -171,7 +168,10 @@ def _knots(values: Array, weights: Array, scaling: str) -> Array:
 @cache
 def _setting_types(classifier: type) -> dict[str, TypeAdapter[Any]]:
     hints = get_type_hints(classifier, include_extras=True)
-    return {name: TypeAdapter(hint) for name, hint in hints.items() if name != "random_state"}
+    del hints["random_state"]  # scikit-learn also allows a generator
+    return {
+        name: TypeAdapter(hint, config={"allow_inf_nan": False}) for name, hint in hints.items()
+    }
 
 
 @cache

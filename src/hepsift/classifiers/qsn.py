@@ -1,12 +1,13 @@
 """Quantum searching neighbour (arXiv:2410.18847): a vote of all events, weighted by overlap."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeInt
 
 from hepsift.classifiers.encoded import EncodedClassifier
+from hepsift.classifiers.inputs import features_to_score
 from hepsift.quantum.density import Events, class_densities, expectations
 from hepsift.quantum.encodings import Encoding
 from hepsift.quantum.register import (
@@ -20,6 +21,8 @@ from hepsift.quantum.register import (
 from hepsift.quantum.shots import amplified, draw, event_keys, shares
 from hepsift.runtime.arrays import Array
 from hepsift.runtime.errors import InputError
+
+Shots = Annotated[int, Field(ge=1, le=10**9)]
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -44,8 +47,8 @@ class QSN(EncodedClassifier):
     """
 
     register: Register = "compact"
-    shots: PositiveInt | None = None
-    successes: PositiveInt | None = None
+    shots: Shots | None = None
+    successes: Shots | None = None
     vote: Literal["share", "majority"] = "share"
     amplification: NonNegativeInt = 0
 
@@ -55,6 +58,9 @@ class QSN(EncodedClassifier):
             raise InputError(
                 "give `shots` (runs of the circuit) or `successes` (runs that survive), not both"
             )
+
+    def _visits_events(self) -> bool:
+        return self.register == "full" or self.encoding == "trained"
 
     def _fit(self, encoding: Encoding, events: Events) -> None:
         self.class_sizes_ = np.bincount(events.labels)
@@ -75,22 +81,26 @@ class QSN(EncodedClassifier):
 
     def probabilities(self, X: Any) -> Array:
         """The exact chance that one shot survives and reads each class, by event and class."""
-        X = self._checked(X)
+        X = features_to_score(self, X)
         joint = expectations(self.encoder(), X, self.densities_)
         np.maximum(joint, 0, out=joint)
         return amplified(joint, self.amplification) if self.amplification else joint
 
+    def scores_from(self, counts: Array) -> Array:
+        """Scores from surviving shots by event and class, or from their probabilities."""
+        scores = shares(counts, self.priors_)
+        if self.vote == "majority":
+            return np.asarray(np.eye(len(self.classes_))[scores.argmax(axis=1)])
+        return scores
+
     def predict_proba(self, X: Any) -> Array:
-        scores = shares(self._counts(X, self.probabilities(X)), self.priors_)
-        return (
-            np.eye(len(self.classes_))[scores.argmax(axis=1)] if self.vote == "majority" else scores
-        )
+        return self.scores_from(self._counts(X, self.probabilities(X)))
 
     def details(self, X: Any) -> dict[str, Array]:
-        """Each event's exact success rate and, with `shots`, 1 if none of its shots survived."""
+        """Each event's exact success rate and, with shots, 1 if none of its shots survived."""
         joint = self.probabilities(X)
         details = {"success_rate": joint.sum(axis=1)}
-        if self.shots:
+        if self.shots or self.successes:
             details["no_surviving_shot"] = 1.0 - self._counts(X, joint).any(axis=1)
         return details
 

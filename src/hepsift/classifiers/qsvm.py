@@ -12,13 +12,14 @@ from pydantic import PositiveFloat, PositiveInt
 from scipy.special import softmax
 
 from hepsift.classifiers.encoded import EncodedClassifier, all_states
+from hepsift.classifiers.inputs import features_to_score
 from hepsift.quantum.density import Events, expectations, mixtures, overlaps
 from hepsift.quantum.encodings import Encoding
 from hepsift.quantum.optimisers import lbfgs
 from hepsift.runtime.arrays import Array
 from hepsift.runtime.errors import InputError
 
-ROUNDING = 0.1  # the width, in margin, over which the hinge's corner is a parabola
+ROUNDING = 0.02  # the width, in margin, over which the hinge's corner is a parabola
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -66,7 +67,7 @@ class QSVM(EncodedClassifier):
         self.operators_ = best.view(complex).reshape(-1, *identity.shape)
 
     def decision_function(self, X: Any) -> Array:
-        X = self._checked(X)
+        X = features_to_score(self, X)
         margins = expectations(self.encoder(), X, self.operators_)
         return margins[:, 0] if len(self.classes_) == 2 else margins
 

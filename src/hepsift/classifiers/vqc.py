@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from pydantic import PositiveInt
 
-from hepsift.classifiers.encoded import EncodedClassifier, all_states
+from hepsift.classifiers.encoded import EncodedClassifier, Layers, all_states
+from hepsift.classifiers.inputs import features_to_score
 from hepsift.quantum.ansatz import Ansatz, Entanglement
 from hepsift.quantum.density import Events, expectations
 from hepsift.quantum.encodings import Encoding
@@ -31,7 +32,7 @@ class VQC(EncodedClassifier):
     See `EncodedClassifier` for `encoding`, `scaling`, `bandwidth`, `copies` and `random_state`.
     """
 
-    layers: PositiveInt = 5
+    layers: Layers = 5
     entanglement: Entanglement = "sca"
     steps: PositiveInt = 100
 
@@ -48,9 +49,17 @@ class VQC(EncodedClassifier):
         )
         self.operators_ = readout.operators(self.parameters_)
 
+    def probabilities(self, X: Any) -> Array:
+        """The exact chance that one shot reads each class, by event and class."""
+        X = features_to_score(self, X)
+        return expectations(self.encoder(), X, self.operators_).clip(0)
+
+    def scores_from(self, counts: Array) -> Array:
+        """Scores from shots by event and class, or from their probabilities."""
+        return shares(counts, self.priors_)
+
     def predict_proba(self, X: Any) -> Array:
-        X = self._checked(X)
-        return shares(expectations(self.encoder(), X, self.operators_).clip(0), self.priors_)
+        return self.scores_from(self.probabilities(X))
 
     def layout(self) -> Layout:
         """No qubit is post-selected, so there are no feature qubits in the sense of QSN."""

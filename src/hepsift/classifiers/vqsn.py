@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import PositiveFloat, PositiveInt
 
-from hepsift.classifiers.encoded import check_memory
+from hepsift.classifiers.encoded import Layers, check_memory
 from hepsift.classifiers.qsn import QSN
 from hepsift.quantum.ansatz import Ansatz, Entanglement, Rotations
 from hepsift.quantum.density import Events, class_densities
@@ -40,7 +40,8 @@ class VQSN(QSN):
     rotations : The two gates on each qubit in each layer: "ry-rz" or "xy2m-xy2p".
     steps : Steps of the optimiser from each start. L-BFGS stops earlier when it has converged.
     learning_rate : Adam's rate.
-    restarts : The most starts to try; the best is kept. By default 1 (full) or 8 (compact).
+    restarts : The most starts to try; the best is kept. By default 1, or 8 for a compact
+        register of up to 8 qubits.
     device : A PyTorch device to train on, such as "cuda". By default the CPU, without PyTorch.
 
     See `QSN` for `shots`, `successes`, `vote` and `amplification`, and `EncodedClassifier` for
@@ -48,7 +49,7 @@ class VQSN(QSN):
     """
 
     register: Register = "full"
-    layers: NonNegativeInt | None = None
+    layers: Layers | None = None
     entanglement: Entanglement = "pairwise"
     rotations: Rotations = "ry-rz"
     steps: PositiveInt = 500
@@ -64,18 +65,19 @@ class VQSN(QSN):
         if full:
             objective = state_objective(engine, full_state(layout, encoding, events, exact))
         else:
-            objective = uhlmann_objective(engine, layout, exact)
+            # Rounded, or the order of the events would choose among equally good minima.
+            objective = uhlmann_objective(engine, layout, exact.round(10))
 
         rng, label = np.random.default_rng(self.seed_), f"Training VQSN on {layout.qubits} qubits"
         self.fidelity_ = -math.inf
-        for _ in range(self.restarts or (1 if full else 8)):
+        for _ in range(self.restarts or (1 if full or layout.qubits > 8 else 8)):
             start = ansatz.localised_start(rng)
             if full:
                 parameters, curve = adam(objective, start, self.steps, self.learning_rate, label)
             else:
                 parameters, curve = lbfgs(objective, start, self.steps, 1e-8, label)
             if -min(curve) > self.fidelity_:
-                self.parameters_, self.fidelity_ = parameters, -min(curve)
+                self.parameters_, self.fidelity_ = parameters, min(-min(curve), 1.0)
                 self.training_curve_ = -np.array(curve)
             if self.fidelity_ >= GOOD_ENOUGH:
                 break

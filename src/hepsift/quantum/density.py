@@ -36,6 +36,11 @@ class Events(NamedTuple):
         return np.asarray(self.weights * (self.labels == np.arange(classes)[:, None]))
 
 
+def as_given(X: Array, labels: Array, weights: Array) -> Events:
+    weights = weights / weights.sum()
+    return Events(X, labels, weights, weights**2)
+
+
 def distinct(X: Array, labels: Array, weights: Array) -> Events:
     """Repeated events merged, and all shuffled into an order that their content alone fixes."""
     keys = event_keys(X) + labels.astype(np.uint64)

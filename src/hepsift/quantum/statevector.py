@@ -7,8 +7,9 @@ three qubits, as a tile's rows. The first four passes finish a block while it is
 """
 
 import math
+from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -37,6 +38,8 @@ BLOCK_QUBITS = TILE_QUBITS + 3 * (BLOCK_PASSES - 1)
 # The rows of `halves`, which has a column per qubit and a last one that rotates nothing.
 TAN, COS, COS_Z, SIN_Z = range(4)
 
+# Numba would compile a function anew for each constant that it is passed.
+_variable = cast(Callable[[int], int], np.intp)
 _inner = kernel(no_cpython_wrapper=True, no_cfunc_wrapper=True)
 _inlined = kernel(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
 
@@ -89,7 +92,7 @@ def _near_pass(
 ) -> None:
     qubits = halves.shape[1] - 1
     inside = BLOCK_QUBITS if qubits > BLOCK_QUBITS else qubits
-    tiles, tile_qubits = 1 << (inside - TILE_QUBITS), np.intp(TILE_QUBITS)
+    tiles, tile_qubits = 1 << (inside - TILE_QUBITS), _variable(TILE_QUBITS)
     table, scratch = np.empty((tiles + TILE, 2)), np.empty(tiles + 2 * TILE)
 
     # The diagonal is a product: a phase for the block, one for the tile, one within the tile.
@@ -99,7 +102,7 @@ def _near_pass(
         sin = halves[SIN_Z, qubit] * (2 * (block >> (qubit - inside) & 1) - 1)
         re, im = re * cos - im * sin, im * cos + re * sin
     table[0, 0], table[0, 1] = re, im
-    _tabulate_phases(halves, np.intp(0), tile_qubits, table)
+    _tabulate_phases(halves, _variable(0), tile_qubits, table)
     for i in range(TILE):
         scratch[i], scratch[TILE + i] = table[i >> 1, 0], table[i >> 1, 1]
     cosines, sines = load(scratch, 0, LANES), load(scratch, TILE, LANES)
@@ -140,7 +143,7 @@ def _near_pass(
     store(scratch, 0, LANES, within)
     for i in range(TILE // 2):
         scratch[i] = scratch[2 * i] + scratch[2 * i + 1]
-    _phase_slopes(scratch, np.intp(0), tile_qubits, slopes)
+    _phase_slopes(scratch, _variable(0), tile_qubits, slopes)
 
 
 @_inner

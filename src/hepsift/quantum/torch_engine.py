@@ -79,7 +79,8 @@ class TorchEngine(Engine):
     def _tilted(self, vector: Tensor, angles: Array) -> Tensor:
         """Ry on the lowest qubits, which become the highest: a round of groups restores order."""
         rotation = self.put(reduce(np.kron, MATRICES["ry"](angles[::-1])))
-        result, self._spare = self._spare, vector
+        result: Tensor = self._spare
+        self._spare = vector
         size = len(rotation)
         torch.matmul(rotation, vector.view(-1, size).T, out=result.view(size, -1))
         return result
