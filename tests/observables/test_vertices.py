@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from support.particles import from_momenta
 
+from hepsift.events.reading import read
 from hepsift.observables.vertices import secondary_vertices, vertex_features
 from hepsift.runtime.errors import InputError
 
@@ -91,3 +92,14 @@ def test_features_are_shared_out_among_the_jets(source):
 def test_tracks_without_positions_are_refused():
     with pytest.raises(InputError, match="neither production vertices"):
         vertex_features(from_momenta([1], [[1, 0, 0]], charge=np.ones(1)))
+
+
+@pytest.mark.parametrize("card", ["CEPC", "IDEA"])
+def test_vertices_fitted_to_delphes_tracks_are_where_the_hadrons_decayed(shared, card):
+    folder = shared / "samples" / "chain"
+    measured = secondary_vertices(read(folder / f"zh_vvbb_{card}.root").tracks)
+    true = secondary_vertices(read(folder / "zh_vvbb_CEPC.root").tracks, source="points")
+    a, b = ak.unzip(ak.cartesian([measured, true], nested=True))
+    apart = np.sqrt(sum((a[axis] - b[axis]) ** 2 for axis in ("vx", "vy", "vz")))
+    assert ak.count(measured.distance) > 0.7 * ak.count(true.distance)
+    assert ak.mean(ak.any(apart < 0.1 * b.distance, axis=2)) > 0.75

@@ -7,7 +7,7 @@ from hepsift.events import record, species
 from hepsift.generate.fast_cards import CARDS, Card
 from hepsift.generate.particle_flow import COLUMNS, reconstruct
 from hepsift.observables.calling import as_objects
-from hepsift.observables.columns import Objects, frozen, runs
+from hepsift.observables.columns import Objects, frozen, gather, runs
 from hepsift.observables.combinatorics import ordered
 from hepsift.observables.interchange import from_user
 from hepsift.observables.isolation import isolated
@@ -17,7 +17,7 @@ from hepsift.runtime.errors import InputError, nearest
 from hepsift.runtime.threads import in_threads
 
 VERTEX = ("vx", "vy", "vz")
-UNSTABLE = (*species.PARTONS, 6, 15, 23, 24, 25)
+UNSTABLE = np.isin(np.arange(27), (*species.PARTONS, 6, 15, 23, 24, 25))  # by PDG code
 
 
 def simulate(events: ak.Array, card: str | Card, *, seed: int = 0) -> ak.Array:
@@ -36,9 +36,10 @@ def simulate(events: ak.Array, card: str | Card, *, seed: int = 0) -> ak.Array:
     leptons = particles.kept((code == 11) | (code == 13))
     if card.isolation is not None:
         photon, electron, muon = card.isolation
-        photons = isolated(photons, particles, photon)
+        others = particles.kept((code != 11) & (code != 13))
+        photons = isolated(photons, others, photon)
         limits = np.where(np.abs(leptons["pdg"]) == 11, electron, muon)
-        leptons = isolated(leptons, particles, limits)
+        leptons = isolated(leptons, others, limits)
     simple = (*record.MOMENTUM, "pdg", "charge")
     made = {
         "particles": _stored(particles, particles.fields),
@@ -59,7 +60,7 @@ def _hadrons(events: ak.Array) -> Objects:
         particles = as_objects(from_user(events["particles"]))
         if not all(np.isfinite(component).all() for component in particles.momenta):
             raise InputError("some particles have NaN or infinite momenta. Check the events.")
-        if "d0" not in particles.fields and not np.isin(np.abs(particles["pdg"]), UNSTABLE).any():
+        if "d0" not in particles.fields and not gather(UNSTABLE, np.abs(particles["pdg"])).any():
             return particles
     raise InputError(
         "the fast detector takes hadron-level particles, not partons, undecayed taus or bosons, "

@@ -16,6 +16,8 @@ from hepsift.observables.values import offsets_of
 from hepsift.runtime.arrays import Array
 from hepsift.runtime.errors import InputError, nearest
 
+BLOCK = 8192
+
 
 @dataclass(eq=False)
 class Lists:
@@ -71,7 +73,9 @@ class Lists:
 def runs(starts: Array, counts: Array, name: str = "") -> tuple[Array, Lists]:
     """The rows `starts[i]:starts[i] + counts[i]` end to end, and their grouping."""
     offsets = offsets_of(counts)
-    return np.repeat(starts - offsets[:-1], counts) + np.arange(offsets[-1]), Lists(offsets, name)
+    rows = np.repeat(starts - offsets[:-1], counts)
+    rows += np.arange(offsets[-1])
+    return rows, Lists(offsets, name)
 
 
 def frozen(data: Array) -> Array:
@@ -127,6 +131,7 @@ class Objects:
     absent: Array | None = None
     rows: Array | None = None  # of the source; None for all
     known: dict[str, Array] = field(default_factory=dict, init=False)
+    inherited: Mapping[str, Array] = field(default_factory=dict)  # known for all the source's rows
 
     @classmethod
     def of(
@@ -135,20 +140,32 @@ class Objects:
         return cls(tuple(fields), fields.__getitem__, lists, absent)
 
     def take(self, rows: Array, lists: Lists | None, absent: Array | None) -> Self:
-        rows = rows if self.rows is None else gather(self.rows, rows)
-        return replace(self, rows=rows, lists=lists, absent=absent)
+        if self.rows is None:
+            return replace(self, rows=rows, lists=lists, absent=absent, inherited=self.known)
+        return replace(self, rows=gather(self.rows, rows), lists=lists, absent=absent)
 
     def __getitem__(self, name: str) -> Array:
         if name not in self.known:
-            if name in self.fields:
-                whole = self.source(name)
+            if name in self.fields or name in self.inherited:
+                whole = self.inherited[name] if name in self.inherited else self.source(name)
                 self.known[name] = whole if self.rows is None else gather(whole, self.rows)
             elif name in DERIVED and self.has_momentum:
-                self.known[name] = DERIVED[name](self.__getitem__)
+                self.known[name] = self._derive(name)
             else:
                 valid = [*self.fields, *(DERIVED if self.has_momentum else ())]
                 raise InputError(f"there is no attribute {name!r}. {nearest(name, valid)}")
         return self.known[name]
+
+    def _derive(self, name: str) -> Array:
+        """In blocks, so that the formula's intermediate arrays never leave the cache."""
+
+        def block(start: int) -> Array:
+            return DERIVED[name](lambda other: self[other][start : start + BLOCK])
+
+        result = np.empty(len(self["px"]))
+        for start in range(0, max(len(result), 1), BLOCK):
+            result[start : start + BLOCK] = block(start)
+        return result
 
     @property
     def has_momentum(self) -> bool:

@@ -15,35 +15,32 @@ from hepsift.runtime.jit import kernel
 
 MAX_ROWS = 100_000_000
 MAX_MEMBERS = 100_000
+MOST_RANKED = 400  # members, past which a real sort is faster
 SEPARATIONS = {"delta_r": delta_r, "delta_phi": delta_phi, "delta_eta": delta_eta, "angle": angle}
 
 
 @kernel()
-def _rising(keys: Array, offsets: Array, order: Array) -> None:
-    """Shell sort, which is an insertion sort for the few objects that most events have."""
+def _rank(keys: Array, offsets: Array, order: Array) -> None:
+    """Place each row by counting those before it: quadratic, but with no branch to mispredict."""
     for event in range(len(offsets) - 1):
-        start, stop = offsets[event], offsets[event + 1]
-        gap = 1
-        while 9 * gap < stop - start:
-            gap = 3 * gap + 1
-        while gap:
-            for i in range(start + gap, stop):
-                row, j = order[i], i
-                while j - gap >= start:
-                    other = order[j - gap]
-                    if keys[other] < keys[row] or (keys[other] == keys[row] and other < row):
-                        break
-                    order[j] = other
-                    j -= gap
-                order[j] = row
-            gap //= 3
+        start, stop = np.uint64(offsets[event]), np.uint64(offsets[event + 1])
+        if stop - start <= MOST_RANKED:
+            for i in range(start, stop):
+                place, key = start, keys[i]
+                for j in range(start, stop):
+                    place += np.uint64((keys[j] < key) | ((keys[j] == key) & (j < i)))
+                order[place] = i
 
 
 def ordered(objects: Objects, keys: Array) -> Objects:
     """By rising key, ties in their old order, NaN last."""
-    offsets, order = objects.grouping.offsets, np.arange(len(keys))
-    _rising(np.fmin(keys, np.inf, dtype=np.float64), offsets, order)
-    return objects.take(order, Lists(offsets), objects.absent)
+    lists, order = objects.grouping, np.empty(len(keys), np.int64)
+    keys = np.fmin(keys, np.inf, dtype=np.float64)
+    _rank(keys, lists.offsets, order)
+    if len(crowded := np.flatnonzero(lists.counts > MOST_RANKED)):
+        rows, groups = runs(lists.offsets[crowded], lists.counts[crowded])
+        order[rows] = rows[np.lexsort((keys[rows], groups.owners))]
+    return objects.take(order, Lists(lists.offsets), objects.absent)
 
 
 @observable
