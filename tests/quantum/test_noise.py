@@ -10,8 +10,9 @@ from support.circuits import class_chances, literal_probabilities, random_circui
 from hepsift.quantum import noise as noise_module
 from hepsift.quantum.ansatz import Ansatz
 from hepsift.quantum.circuit import Circuit
+from hepsift.quantum.error_rates import PRESETS, Noise
 from hepsift.quantum.export import to_qiskit
-from hepsift.quantum.noise import PRESETS, Noise, effort, noisy_probabilities
+from hepsift.quantum.noise import effort, noisy_probabilities
 from hepsift.quantum.samplers import aer_noise_model
 from hepsift.quantum.simplify import simplified
 from hepsift.runtime.errors import InputError

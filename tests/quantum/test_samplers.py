@@ -5,7 +5,8 @@ from qiskit.transpiler import CouplingMap
 from qiskit_aer import AerSimulator
 from support.circuits import random_circuit
 
-from hepsift.quantum.noise import PRESETS, Noise, noisy_probabilities
+from hepsift.quantum.error_rates import PRESETS, Noise
+from hepsift.quantum.noise import noisy_probabilities
 from hepsift.quantum.routing import routed
 from hepsift.quantum.samplers import run_on_aer, run_on_sampler
 from hepsift.quantum.simplify import simplified

@@ -83,9 +83,8 @@ def of_events(gate: Gate, events: slice | Array) -> Gate:
     )
 
 
-def require_writable(gates: int, cure: str) -> None:
-    if gates > MOST_GATES:
+def require_writable(gates: int, cure: str, most: int) -> None:
+    if gates > most:
         raise InputError(
-            f"the circuit would have about {gates:,} gates, and the most that are written is "
-            f"{MOST_GATES:,}; {cure}"
+            f"the circuit would have about {gates:,} gates, over the limit of {most:,}; {cure}"
         )

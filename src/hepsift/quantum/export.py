@@ -14,45 +14,33 @@ def _angle(gate: Gate) -> str:
     return f"{math.remainder(float(gate.angles[0]), math.tau):.14f}"
 
 
-def _meaning(circuit: Circuit) -> str:
-    outcomes = (f"{circuit.outcome(label)} is class {label}" for label in range(circuit.classes))
-    return f"// With c[0] on the right, {', '.join(outcomes)}. Discard any other shot."
-
-
-def _qasm_gates(circuit: Circuit) -> list[str]:
-    return [
-        f"{gate.name}{f'({_angle(gate)})' if gate.angles else ''} "
-        f"{', '.join(f'q[{qubit}]' for qubit in gate.qubits)};"
-        for gate in circuit.gates
-    ]
-
-
 def _text(*lines: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def qasm2(circuit: Circuit) -> str:
-    return _text(
-        "OPENQASM 2.0;",
-        'include "qelib1.inc";',
-        _meaning(circuit),
-        f"qreg q[{1 + circuit.qubits[-1]}];",
-        f"creg c[{len(circuit.measured)}];",
-        *_qasm_gates(circuit),
-        *(f"measure q[{qubit}] -> c[{bit}];" for bit, qubit in enumerate(circuit.measured)),
+def _qasm(circuit: Circuit, opening: str, measurement: str) -> str:
+    outcomes = (f"{circuit.outcome(label)} is class {label}" for label in range(circuit.classes))
+    gates = (
+        f"{gate.name}{f'({_angle(gate)})' if gate.angles else ''} "
+        f"{', '.join(f'q[{qubit}]' for qubit in gate.qubits)};"
+        for gate in circuit.gates
     )
+    return _text(
+        opening.format(qubits=1 + circuit.qubits[-1], bits=len(circuit.measured)),
+        *gates,
+        f"// With c[0] on the right, {', '.join(outcomes)}. Discard any other shot.",
+        *(measurement.format(bit=bit, qubit=qubit) for bit, qubit in enumerate(circuit.measured)),
+    )
+
+
+def qasm2(circuit: Circuit) -> str:
+    opening = 'OPENQASM 2.0;\ninclude "qelib1.inc";\nqreg q[{qubits}];\ncreg c[{bits}];'
+    return _qasm(circuit, opening, "measure q[{qubit}] -> c[{bit}];")
 
 
 def qasm3(circuit: Circuit) -> str:
-    return _text(
-        "OPENQASM 3.0;",
-        'include "stdgates.inc";',
-        _meaning(circuit),
-        f"qubit[{1 + circuit.qubits[-1]}] q;",
-        f"bit[{len(circuit.measured)}] c;",
-        *_qasm_gates(circuit),
-        *(f"c[{bit}] = measure q[{qubit}];" for bit, qubit in enumerate(circuit.measured)),
-    )
+    opening = 'OPENQASM 3.0;\ninclude "stdgates.inc";\nqubit[{qubits}] q;\nbit[{bits}] c;'
+    return _qasm(circuit, opening, "c[{bit}] = measure q[{qubit}];")
 
 
 def qcis(circuit: Circuit) -> str:

@@ -7,8 +7,8 @@ import numpy as np
 
 from hepsift.quantum.circuit import Circuit
 from hepsift.quantum.counts import Counts
+from hepsift.quantum.error_rates import Noise
 from hepsift.quantum.export import to_qiskit
-from hepsift.quantum.noise import Noise
 from hepsift.runtime.optional import require
 
 
