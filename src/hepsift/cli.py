@@ -158,6 +158,42 @@ def apply(
 
 
 @app.command()
+def circuit(
+    folder: Run,
+    classifier: Annotated[str, Argument(help="The name of a quantum classifier.")],
+    format: Annotated[str, Option(help="qasm3, qasm2, qcis or svg.")] = "qasm3",
+    event: Annotated[int, Option(min=0, help="Which test event's circuit to print.")] = 0,
+    out: Annotated[Path | None, Option(help="Write many circuits to this folder.")] = None,
+    events: Annotated[int | None, Option(min=1, help="How many to write; by default 1500.")] = None,
+    coupling_map: Annotated[Path | None, Option(help="Route on these pairs of qubits.")] = None,
+    on: Annotated[
+        str | None, Option(help="Run them: aer, tianyan:MACHINE, or a sampler's MODULE:FUNCTION.")
+    ] = None,
+    shots: Annotated[int, Option(min=1, help="Shots for each circuit.")] = 1000,
+    noise: Annotated[str | None, Option(help="A preset for aer; by default the study's.")] = None,
+    channel: ChannelName = None,
+    point: SweepPoint = None,
+) -> None:
+    """Print one test event's circuit, or write many to a folder and run them."""
+    from hepsift.report import terminal
+    from hepsift.study.hardware.exporting import circuit_text, write_circuits
+
+    choices: dict[str, Any] = {"channel": channel, "point": point, "coupling_map": coupling_map}
+    if out is None:
+        if events or on or noise:
+            raise InputError("--events, --on and --noise need a folder; give --out")
+        typer.echo(circuit_text(folder, classifier, format, event=event, **choices), nl=False)
+        return
+    choices |= {"events": events or 1500, "on": on, "shots": shots, "noise": noise}
+    with terminal.progress_bars():
+        count = write_circuits(folder, classifier, format, out, **choices)
+    step = "Their counts are in" if on else "Run them, and write their counts to"
+    typer.echo(f"Wrote {count:,} circuits to {out}. {step} {out / 'counts.json'}.")
+    typer.echo("For the result, add this to the study and run it again:\n\n[hardware.counts]")
+    typer.echo(f"device = {json.dumps(str(out.resolve()), ensure_ascii=False)}")
+
+
+@app.command()
 def doctor() -> None:
     """Say which optional parts work here, and how to get the rest."""
     from hepsift.generate.doctor import checks

@@ -11,9 +11,10 @@ from hepsift.runtime.errors import InputError, located, nearest
 from hepsift.study import split
 from hepsift.study.analysis.checks import check_result
 from hepsift.study.analysis.results import analyse
-from hepsift.study.channel import Channel
+from hepsift.study.channel import Channel, Part
 from hepsift.study.distributions import distributions
 from hepsift.study.estimators import features_for, make_estimator
+from hepsift.study.hardware.blocks import check_hardware, hardware_blocks
 from hepsift.study.learning import Learner, learn_fold
 from hepsift.study.loading import merged
 from hepsift.study.polynomial import Polynomial, build_polynomial, plain_polynomial
@@ -56,6 +57,7 @@ class Plan:
 
 def plan(study: Study, workspace: Workspace) -> list[Plan]:
     check_result(study)
+    check_hardware(study, workspace.folder)
     plans = []
     for name, settings in study.whole_channels().items():
         recipe = Recipe.of(study, settings, workspace.observables)
@@ -132,6 +134,14 @@ def _run_channel(
     classes = population.classes
     channel = Channel(plan.settings, classes.names, classes.signal, [fold for fold, _ in learnt])
     first_fold, accounts = learnt[0]
+
+    def training() -> Part:
+        cells = split.folds(study.split)[0].train
+        return population.part(population.draw(cells, cells, training=True))
+
+    accounts = merged(
+        accounts, hardware_blocks(study, plan.name, channel, training, workspace.folder)
+    )
     block = {
         "classes": list(classes.names),
         "selection": plan.recipe.cuts,
@@ -163,10 +173,13 @@ def _population(
 def check_cross_sections(study: Study, plan: Plan, sources: Mapping[str, list[Source]]) -> None:
     """A classification can do without them, but for the mix of samples within a class."""
     classes = Classes(plan.simulated, plain_polynomial(plan.simulated))
-    labels = [classes.own(name) for name in plan.simulated]
-    for (name, sample), label in zip(plan.simulated.items(), labels, strict=True):
+    for name, sample in plan.simulated.items():
+        peers = [s for n, s in plan.simulated.items() if classes.own(n) == classes.own(name)]
+        is_mixed = (
+            max(sum(not s.test_only for s in peers), sum(not s.train_only for s in peers)) > 1
+        )
         stated = (file.info.cross_section_pb for file in sources[name])
-        is_needed = not study.is_classification or labels.count(label) > 1
+        is_needed = not study.is_classification or is_mixed
         if is_needed and all(value is None for value in [sample.cross_section, *stated]):
             first = sources[name][0]
             raise InputError(

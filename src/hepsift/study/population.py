@@ -116,6 +116,8 @@ class Population:
             every = list(range(len(sample.counts)))
             is_set_aside = sample.settings.train_only
             places = sample.places((every if training else []) if is_set_aside else cells)
+            if training and sample.settings.test_only:
+                places, is_set_aside = places[:0], True
             with located(f"samples.{name}"):
                 denominators.append(sample.denominators(every if is_set_aside else counted))
             runs += sample.rows.subset(places).runs

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from hepsift.runtime.errors import located
+from hepsift.study.hardware.blocks import device_of
 from hepsift.study.loading import Document, Point
 from hepsift.study.pipeline import plan, run_point
 from hepsift.study.selection import Recipe
@@ -47,6 +48,10 @@ def run_study(
         for name, channel in channels.items():
             recipe = Recipe.of(point.study, channel.settings, workspace.observables)
             index[-1][name] = store_channel(folder, [where, name], channel, recipe)
+            index[-1][name] |= {
+                "name": name,
+                "hardware": device_of(point.study, workspace.folder).as_json(),
+            }
     results = {
         "format_version": FORMAT_VERSION,
         "title": document.get("title", points[0].study.title),

@@ -11,6 +11,7 @@ from hepsift.generate.pythia import PythiaSettings
 from hepsift.runtime.errors import InputError, nearest
 from hepsift.runtime.settings import Settings
 from hepsift.study.analysis.settings import ResultSettings
+from hepsift.study.hardware.settings import HardwareSettings
 
 Strings = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 Generator = Annotated[PythiaSettings | MadGraphSettings, Field(discriminator="program")]
@@ -52,6 +53,8 @@ class Sample(Settings):
     """Shape uncertainties: for each, the names of the weights that move it up and down."""
     train_only: bool = False
     """In a classification, give all its events to training."""
+    test_only: bool = False
+    """Keep all its events out of training."""
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
@@ -59,6 +62,8 @@ class Sample(Settings):
             raise InputError("give either `files` or a `generator`")
         if self.files and (self.detector or self.filter):
             raise InputError("`detector` and `filter` are for generated samples; use [selection]")
+        if self.train_only and self.test_only:
+            raise InputError("give `train_only` or `test_only`, not both")
         if self.is_eft and self.role != "signal":
             raise InputError('a sample with coefficients needs role = "signal"')
         if self.coefficients and not (self.part or self.reweighting):
@@ -185,6 +190,8 @@ class Study(Settings):
     """Final states with their own selections and classifiers, by name."""
     split: Split = Split()
     """How events are shared out."""
+    hardware: HardwareSettings = HardwareSettings()
+    """Shots, noise and measured counts, for quantum classifiers."""
     result: ResultSettings
     """What to compute."""
     validity: Validity | None = None

@@ -9,16 +9,17 @@ from urllib.parse import quote
 
 import numpy as np
 
-from hepsift.runtime.arrays import Array, uniform
+from hepsift.classifiers.circuits import has_circuit
+from hepsift.runtime.arrays import Array
 from hepsift.runtime.errors import InputError, nearest
 from hepsift.study.channel import Channel
+from hepsift.study.hardware.subsets import queued_events
 from hepsift.study.model import Model
 from hepsift.study.output import settle
 from hepsift.study.selection import Recipe
 
 FORMAT_VERSION = 1
 INDEX = "models/index.json"
-KEPT_TEST_EVENTS = 1000
 TEST_EVENTS = "test_events.npz"
 
 
@@ -40,17 +41,11 @@ def store_channel(folder: Path, where: list[str], channel: Channel, recipe: Reci
                     model.save(folder / place)
                     models[sort].setdefault(name, []).append(place)
     test = channel.folds[0].test
-    kept = np.sort(np.argsort(uniform(test.keys, salt=3))[:KEPT_TEST_EVENTS])
     for name, model in channel.folds[0].models.items():
-        if hasattr(model.estimator, "encoding") and model.storable and len(kept):
-            np.savez_compressed(
-                folder / models["models"][name][0] / TEST_EVENTS,
-                inputs=test.inputs(model, kept),
-                keys=test.keys[kept],
-                classes=test.class_weights[kept].argmax(axis=1),
-                scores=test.scores[name][kept],
-            )
-    examples = {name: test.feature(name, kept[:1]) for name in recipe.features}
+        if has_circuit(model.estimator) and model.storable:
+            queue: dict[str, Any] = queued_events(channel, name)
+            np.savez(folder / models["models"][name][0] / TEST_EVENTS, **queue)
+    examples = {name: test.feature(name, np.arange(len(test.keys))[:1]) for name in recipe.features}
     written = {k: text for k, text in recipe.definitions.items() if isinstance(text, str)}
     return {
         "recipe": vars(recipe) | {"definitions": written, "validity_energy": None},
@@ -90,8 +85,7 @@ class StoredChannel:
         return [Model.load(folder) for folder in self._folders(classifier, sort)]
 
     def test_events(self, classifier: str) -> dict[str, Array]:
-        """For a quantum classifier, some test events of the first fold: the estimator's
-        `inputs`, and their `keys`, `classes` and `scores`."""
+        """The held-out events kept for a quantum classifier; see `queued_events`."""
         path = self._folders(classifier, "models")[0] / TEST_EVENTS
         if not path.exists():
             raise InputError(f"{classifier!r} is not a quantum classifier")
