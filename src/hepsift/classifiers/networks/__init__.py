@@ -1,0 +1,1 @@
+"""Neural networks on vectors, images and particle sets. They need the extra `nn`."""
