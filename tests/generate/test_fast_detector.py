@@ -106,3 +106,10 @@ def test_what_it_cannot_simulate_is_refused():
     for events in (gun(21, 50, size=1), simulate(gun(22, 50, size=1), "idea")):
         with pytest.raises(InputError, match="hadron-level"):
             simulate(events, "idea")
+
+
+def test_hadrons_spoil_a_photons_isolation_at_cepc_and_leptons_do_not():
+    p, pdg = [[10, 0, 0], [20, 4, 0]] * 2, np.array([22, 211, 22, 13])
+    events = events_of(from_momenta([2, 2], p, pdg=pdg, charge=species.charge(pdg)))
+    hard = [simulate(events, card).photons.E > 5 for card in ("cepc", "idea")]
+    assert [ak.sum(each, axis=1).tolist() for each in hard] == [[0, 1], [1, 1]]
