@@ -27,6 +27,7 @@ FEATURES = [
     "sum(isolation(particles, particles)) + count(without(particles, isolated_leptons(particles)))",
     "[count(join(particles, jets)), sum(pairs(jets).angle), count(secondary_vertices(particles))]",
     "vertex_features(particles, jets, 4, smear=0.005)",
+    "four_momenta(jets, 4, rotation='jets')",
     "image(particles)",
     "particle_set(particles, jets, 4, identity=True, displacement=True)",
     "particle_set(particles, jets, 4, rotation='jets')",

@@ -81,6 +81,16 @@ def test_four_momenta_are_padded():
     assert table.tolist() == [[5, 0, 3, 4, 0, 0, 0, 0], [0] * 8]
 
 
+@pytest.mark.parametrize(("rotation", "zeros"), [("leading", [2, 3]), ("jets", [2, 3, 7])])
+def test_turned_four_momenta_keep_their_invariants_and_have_exact_zeros(rotation, zeros):
+    events = scattered([3] * 20, mass=1.0)
+    table = jets.four_momenta(events, 4, rotation=rotation)
+    assert np.flatnonzero(~table.any(axis=0)).tolist() == [*zeros, 12, 13, 14, 15]
+    energy, *p = (table[:, :4] + table[:, 4:8]).T
+    expected = ak.sum(events[ak.argsort(-events.E)][:, :2], axis=1).mass2
+    assert energy**2 - np.square(p).sum(axis=0) == pytest.approx(ak.to_numpy(expected))
+
+
 def test_nan_never_reaches_fastjet():
     with pytest.raises(InputError, match="NaN"):
         jets.ee_kt(from_momenta([3], np.full((3, 3), np.nan)), 2)

@@ -12,9 +12,10 @@ from pydantic import Field
 from hepsift.events.record import from_columns
 from hepsift.observables.calling import NotNegative, Positive, observable
 from hepsift.observables.columns import Column, Lists, Objects, gather, runs
-from hepsift.observables.combinatorics import by_pt
+from hepsift.observables.combinatorics import by_energy, by_pt
 from hepsift.observables.elementary import pad
 from hepsift.observables.kinematics import MOMENTUM, signed_root
+from hepsift.observables.rotation import Rotation, axes_of, frames, projected
 from hepsift.observables.values import offsets_of
 from hepsift.runtime.arrays import Array
 from hepsift.runtime.errors import InputError
@@ -127,8 +128,18 @@ def anti_kt(
 
 
 @observable
-def four_momenta(objects: Objects, n: JetCount) -> Column:
-    """E, px, py and pz of each of the first `n` objects, and zeros for those that are lacking."""
+def four_momenta(objects: Objects, n: JetCount, *, rotation: Rotation = "none") -> Column:
+    """E, px, py and pz of each of the first `n` objects, and zeros for those that are lacking.
+
+    With a `rotation` they are the `n` most energetic, in the frame that they themselves define.
+    """
+    if rotation != "none":
+        objects = by_energy(objects)
+        frame = frames(axes_of(objects, n if rotation == "jets" else 1))
+        p = projected(np.array(objects.momenta[:3]), frame, objects.grouping.counts)
+        # What the frame makes zero must be so exactly, or a scaler would magnify the rounding.
+        p[np.abs(p) < 1e-9 * objects["p"]] = 0.0
+        objects = Objects.of(dict(zip(MOMENTUM, (*p, objects["E"]), strict=True)), objects.lists)
     tables = [pad(objects.column(name), n).data for name in ("E", "px", "py", "pz")]
     return Column(np.stack(tables, axis=2).reshape(len(tables[0]), 4 * n))
 
