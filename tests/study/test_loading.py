@@ -91,3 +91,15 @@ def test_a_sweep_gives_each_point_the_result_of_its_own_study(samples):
     alone = {"luminosity": "4 /ab", "samples": {"sm": {"k_factor": 2.0}}}
     assert second["swept"] == {"luminosity": "4 /ab", "samples.sm.k_factor": 2.0}
     assert second["counting"] == hepsift.run(toy.study(samples), settings=alone)["counting"]
+
+
+def test_generators_share_defaults_that_each_may_change():
+    samples = {
+        "a": {"generator": {"process": "WW"}},
+        "b": {"generator": {"process": "ZZ", "events": 7}},
+    }
+    defaults = {"program": "pythia", "events": 100}
+    (point,) = loading.points_of(
+        toy.study(samples, generator=defaults, result={"kind": "classification"})
+    )
+    assert [sample.generator.events for sample in point.study.samples.values()] == [100, 7]

@@ -98,8 +98,20 @@ def points_of(document: Document) -> list[Point]:
                 value = {key: value}
             settings = merged(settings, value)
         swept = dict(zip(map(".".join, lists), values, strict=True))
-        points.append(Point(swept, expand(validated(Study, settings))))
+        points.append(Point(swept, expand(validated(Study, _with_generator_defaults(settings)))))
     return points
+
+
+def _with_generator_defaults(document: Document) -> Document:
+    match document:
+        case {"generator": {**defaults}, "samples": {**samples}}:
+            whole = {
+                name: merged({"generator": defaults}, sample)
+                for name, sample in samples.items()
+                if isinstance(sample, Mapping) and "generator" in sample
+            }
+            return merged(document, {"samples": whole})
+    return document
 
 
 def _leaves(value: Any, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], list[Any]]]:

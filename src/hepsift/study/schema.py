@@ -176,6 +176,8 @@ class Study(Settings):
     """Fixes generation, the split and training."""
     samples: dict[str, Sample] = Field(min_length=1)
     """Samples, by name."""
+    generator: dict[str, Any] = {}
+    """Defaults for the `generator` table of every sample that has one, such as `events`."""
     coefficients: dict[str, Coefficient] = {}
     """Units of Wilson coefficients, by name."""
     definitions: dict[str, str] = {}
