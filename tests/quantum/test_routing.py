@@ -42,6 +42,7 @@ def test_a_map_that_is_too_small_is_refused():
         ("map.csv", "q1,q2\n0,6\n6,7\n"),
         ("map.csv", '\ufeff"0";"6"\r\n\r\n6; 7'),
         ("map.txt", "# today's\n0 6\n6\t7  # weak\n"),
+        ("map.txt", "0.0e+00 6.0e+00\n6.0e+00 7.0e+00\n"),
         ("map.json", "[[0, 6], [6, 7]]"),
     ],
 )
@@ -50,7 +51,7 @@ def test_coupling_maps_are_read(tmp_path, name, text):
     assert read_coupling_map(tmp_path / name) == [(0, 6), (6, 7)]
 
 
-@pytest.mark.parametrize("row", ["3", "3,3", "1,2,3", "-1,2", "1.5,2", "Q1,Q2"])
+@pytest.mark.parametrize("row", ["3", "3,3", "1,2,3", "-1,2", "1.5,2", "Q1,Q2", "#REF!,2"])
 def test_a_row_that_is_no_coupler_is_named(tmp_path, row):
     (tmp_path / "map.csv").write_text(f"0,1\n{row}\n")
     with pytest.raises(InputError, match=r"map\.csv, row 2"):

@@ -14,6 +14,7 @@ from hepsift.runtime.errors import InputError
 from hepsift.runtime.optional import require
 
 Coupler = tuple[int, int]
+FORM = "write two different qubit numbers a row, such as 3,4"
 
 
 def read_coupling_map(path: Path) -> list[Coupler]:
@@ -24,20 +25,27 @@ def read_coupling_map(path: Path) -> list[Coupler]:
             rows = [[str(cell) for cell in pair] for pair in json.loads(text)]
         else:
             lines = text.replace(";", ",").splitlines()
-            rows = [" ".join(row).partition("#")[0].split() for row in csv.reader(lines)]
+            rows = [" ".join(row).partition("# ")[0].split() for row in csv.reader(lines)]
     except (OSError, ValueError, TypeError) as error:
         raise InputError(f"{path}: cannot read it as a coupling map: {error}") from None
-    couplers = []
+    couplers: list[Coupler] = []
     for number, row in enumerate(rows, 1):
-        qubits = [int(cell) for cell in row if cell.isdecimal()]
+        qubits = [qubit for qubit in map(_qubit, row) if qubit is not None]
         if len(qubits) == len(row) == 2 and qubits[0] != qubits[1]:
             couplers.append((qubits[0], qubits[1]))
-        elif row and (qubits or any(rows[: number - 1])):
-            raise InputError(
-                f"{path}, row {number}: {' '.join(row)!r:.60} is no coupler; write two different "
-                "qubit numbers, such as 3,4"
-            )
+        elif row and (qubits or couplers):
+            raise InputError(f"{path}, row {number}: {' '.join(row)!r:.60} is no coupler; {FORM}")
+    if not couplers:
+        raise InputError(f"{path} holds no coupler; {FORM}")
     return couplers
+
+
+def _qubit(cell: str) -> int | None:
+    try:
+        number = float(cell)
+    except ValueError:
+        return None
+    return int(number) if number.is_integer() and 0 <= number < 10**6 else None
 
 
 def _largest_connected(couplers: Sequence[Coupler]) -> list[int]:

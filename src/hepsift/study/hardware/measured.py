@@ -55,7 +55,13 @@ def measured(
 
     comparison = {"events": len(counts), "shots": float(shots.mean())}
     comparison |= disagreement(expected, counts)
-    return block_of(counts), comparison | {"exact": headline(block_of(expected))}
+    block, tested = block_of(counts), sum(len(each.test.keys) for each in channel.folds)
+    if len(rows["test"]) < tested:
+        block.setdefault("flags", []).append(
+            f"It rests on the {len(rows['test']):,} of {tested:,} test events that were measured, "
+            "so compare it with the exact scores of the same events."
+        )
+    return block, comparison | {"exact": headline(block_of(expected))}
 
 
 def _places(manifest: Manifest, label: str, part: Part) -> tuple[Array, Array]:

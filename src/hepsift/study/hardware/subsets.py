@@ -8,7 +8,7 @@ from hepsift.runtime.arrays import Array, scramble
 from hepsift.runtime.errors import InputError
 from hepsift.study.channel import Channel, Part
 
-MOST_KEPT = 30_000
+MOST_KEPT = 100_000
 
 
 def queued_events(channel: Channel, name: str) -> dict[str, Array]:
