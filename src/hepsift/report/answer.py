@@ -1,11 +1,13 @@
 """What a study found. The terminal shows this much, and the page opens with it."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from hepsift.report import numbers
 from hepsift.report.charts import Chart, Span, colour
 from hepsift.report.elements import Best, Flag, Headline, Item, Name, Table, figure, table
+from hepsift.report.intervals import bar_chart, exclusion_chart, reach_chart
 from hepsift.report.views import (
     AUC,
     PRECISION,
@@ -21,6 +23,7 @@ DIGITS = "Parentheses hold the Monte Carlo error on the last digits."
 ERRORS = "Errors are from the size of the Monte Carlo samples."
 REACH = f"Values inside a region would escape discovery at that significance. {DIGITS}"
 EXCLUSION = "Values outside a region are excluded at 95% CL by the CLs method."
+SCALE = "The scale Λ of new physics for the lower end and, if it differs, the upper end."
 SCORES = (
     "Separation is the true-positive rate less the false-positive rate, at the threshold where "
     "that is largest on the tune part."
@@ -34,9 +37,12 @@ def answer(view: View) -> Iterator[Item]:
         yield from _limits(view)
     elif view.kind == "classification":
         for each in (view, *view.channels):
-            yield from performance(each)
+            yield from _overall(each)
             title = _within(each, "AUC by classifier")
-            yield from figure(title, "Bars start at 0.5, which is chance.", _bars(each, AUC, 0.5))
+            yield from figure(
+                title, "Bars start at 0.5, which is chance.", [bar_chart(each, AUC, 0.5)]
+            )
+            yield from _by_pair(each)
     else:
         yield from _widths(view)
         yield from _precisions(view)
@@ -64,11 +70,11 @@ def headlines(view: View) -> Iterator[Headline]:
         for name in names:
             reach = view.reach(name)
             best = view.best(reach)
-            yield headline(f"Tightest 2σ reach in {name}", reach, best)
+            yield headline(f"Tightest 2σ discovery reach in {name}", reach, best)
             if best and len(names) == 1:
                 sort = "observed" if view.exclusion(name, "observed").held_by(best.block) else None
                 exclusion = view.exclusion(name, sort or "expected")
-                yield headline(f"Allowed at 95% CL, {exclusion.level}", exclusion, best)
+                yield headline(f"Its {exclusion.level} 95% CL exclusion limits", exclusion, best)
                 yield from _gain(view, reach, best, "shorter 2σ region")
     elif view.kind == "classification":
         yield headline("Highest AUC", AUC, view.best(AUC))
@@ -95,7 +101,7 @@ def compared(
     """Each contender's figure by both methods, for each group."""
     rows = []
     for label, view, measure in groups:
-        best = view.best(measure)
+        best = view.best(measure) if len(view.methods) > 1 else None
         for contender in view.contenders:
             cells = [cell(measure, method, best) for method in contender.methods]
             if set(cells) != {numbers.ABSENT}:
@@ -106,7 +112,12 @@ def compared(
 
 def cell(measure: Measure, method: Contender, best: Contender | None) -> str:
     text = measure.text(method.block)
-    return Best(text) if best and method.block is best.block else text
+    # To single out the luckiest limit from data would bias it.
+    if best is None or measure.level == "observed":
+        return text
+    return (
+        Best(text) if math.isclose(measure.cost(method.block), measure.cost(best.block)) else text
+    )
 
 
 def _limits(view: View) -> Iterator[Item]:
@@ -119,12 +130,17 @@ def _limits(view: View) -> Iterator[Item]:
         yield from figure(
             f"Discovery reach in {name}",
             "Shorter is better. Whiskers are the Monte Carlo errors of the 2σ ends.",
-            [_reach_chart(view, name)],
+            [reach_chart(view, name)],
         )
         exclusions = [view.exclusion(name, sort) for sort in ("expected", "observed")]
         title = f"95% CL exclusion limits on {axis}"
         groups = [(measure.level, view, measure) for measure in exclusions]
         yield from compared(view.name("exclusion", name), title, EXCLUSION, "", groups)
+        caption = "Bands hold the limits of 68% and 95% of experiments without a signal."
+        yield from figure(f"95% CL limits on {name}", caption, [exclusion_chart(view, name)])
+    scales = [(name, view, view.scale(name)) for name in view.keys("validity")]
+    title = "The energy scale that the 2σ reach implies [TeV]"
+    yield from compared(view.name("scale"), title, SCALE, "", scales)
     for name in dict.fromkeys(name for each in view.channels for name in each.keys("reach")):
         power = next(v.power(name) for v in (view, *view.channels) if name in v.keys("reach"))
         groups = [(c.channel, c, replace(c.reach(name), power=power)) for c in view.channels]
@@ -132,36 +148,28 @@ def _limits(view: View) -> Iterator[Item]:
         yield from compared(view.name("channels", name), title, REACH, "Channel", groups)
 
 
-def _reach_chart(view: View, name: str) -> Chart:
-    spans, power = [], view.power(name)
-    for sigma, strength in zip(reversed(SIGMAS), (0.22, 0.5, 1.0), strict=True):
-        measure = view.reach(name, sigma)
-        for row, method in enumerate(view.methods):
-            region, errors = measure.value(method.block) or [], measure.error(method.block) or []
-            for ends, error in zip(region, errors, strict=True):
-                whiskers = numbers.scaled(error, power) if sigma == "2" else (None, None)
-                shown = numbers.scaled(ends, power)
-                spans.append(Span(measure.level, method.colour, row, shown, whiskers, strength))
-    return Chart(view.name("reach", name), "", view.axis(name, power), "", spans, rows=view.rows)
-
-
-def _bars(view: View, measure: Measure, start: float = 0.0) -> Iterator[Chart]:
-    factor = 100 if measure.form == "precision" else 1
-    spans = [
-        Span("", m.colour, row, (start, factor * value), (None, factor * (error or 0)))
-        for row, m in enumerate(view.methods)
-        for value, error in [(measure.value(m.block), measure.error(m.block))]
-        if value is not None
-    ]
-    label = "Relative precision [%]" if measure.form == "precision" else measure.level
-    yield Chart(view.name(measure.path[0]), "", label, "", spans, rows=view.rows)
-
-
 def _within(view: View, title: str) -> str:
     return f"{title}, in {view.channel}" if view.channel else title
 
 
 def performance(view: View) -> Iterator[Table]:
+    yield from _overall(view)
+    yield from _by_pair(view)
+
+
+def _by_pair(view: View) -> Iterator[Table]:
+    columns = ["Classes", *(each.name for each in view.classifiers)]
+    for measure in (AUC, SEPARATION) if len(view.pairs) > 1 else ():
+        rows = []
+        for classes, rivals in view.pairs.items():
+            best = min(rivals, key=lambda rival: measure.cost(rival.block))
+            cells = {rival.name: cell(measure, rival, best) for rival in rivals}
+            rows.append([" : ".join(classes), *(cells.get(n, numbers.ABSENT) for n in columns[1:])])
+        title = _within(view, f"{measure.level} for each pair of classes")
+        yield from table(view.name("pairs", measure.path[0]), title, "", columns, rows)
+
+
+def _overall(view: View) -> Iterator[Table]:
     rows = [
         [each.name, *(cell(m, each, view.best(m)) for m in (AUC, SEPARATION))]
         for each in view.classifiers
@@ -182,15 +190,20 @@ def _precisions(view: View) -> Iterator[Item]:
     title = "Relative precision of the signal's rate"
     caption = f"One standard deviation, with all other rates fixed. {ERRORS}"
     yield from compared(view.name("precision"), title, caption, "Channel", groups)
-    yield from figure(title, "Shorter is better.", _bars(view, PRECISION))
+    yield from figure(title, "Shorter is better.", [bar_chart(view, PRECISION)])
     rows = [
-        [each.channel, method.label, numbers.measured(fit["strength"], fit["uncertainty"])]
+        [
+            each.channel,
+            method.label,
+            numbers.measured(fit["strength"], fit["uncertainty"]),
+            numbers.number(fit.get("strength_error") or None, 2),
+        ]
         for each in (view, *view.channels)
         for method in each.methods
         if (fit := method.block.get("observed"))
     ]
     caption = "The factor on the signal that fits the data best, with its standard deviation."
-    columns = ["Channel", "Classifier", "Strength"]
+    columns = ["Channel", "Classifier", "Strength", "Monte Carlo error"]
     yield from table(view.name("observed"), "Observed rate", caption, columns, rows, keys=2)
 
 
@@ -202,21 +215,22 @@ def _widths(view: View) -> Iterator[Item]:
     caption = f"Each method builds the width from other rates. {ERRORS}"
     yield from compared(view.name("width"), title, caption, "Method", groups)
     measure, best = view.most_precise
-    yield from figure(f"{title}, {measure.level}", "Shorter is better.", _bars(view, measure))
+    yield from figure(f"{title}, {measure.level}", "Shorter is better.", [bar_chart(view, measure)])
     if best:
         yield from _shares(view, best)
     groups = [
         (RATES[rate], view, Measure("", rate, "precision", ("rates",), (rate,)))
         for rate in view.keys("rates")
-        if not _is_the_same_for_all(view, rate)
+        if not _is_given(view, rate)
     ]
     caption = f"From one fit to all channels, with every rate free. {ERRORS}"
     yield from compared(view.name("rates"), "Measured rates", caption, "Rate", groups)
 
 
-def _is_the_same_for_all(view: View, rate: str) -> bool:
-    """As a rate is that the study only quotes."""
-    return not any(method.block["rates_error"][rate] != 0 for method in view.methods)
+def _is_given(view: View, rate: str) -> bool:
+    """A rate that the study only quotes has no Monte Carlo error."""
+    pairs = ((m.block["rates"][rate], m.block["rates_error"][rate]) for m in view.methods)
+    return all(value and numbers.is_exact(value, error or 0) for value, error in pairs)
 
 
 def _shares(view: View, best: Contender) -> Iterator[Item]:

@@ -8,18 +8,18 @@ Numbers = Sequence[float | None]
 # "joined" is points on a line, and "hollow" is hollow points on a dashed one.
 Style = Literal["line", "dashed", "steps", "filled", "points", "rings", "joined", "hollow"]
 
-# Petroff's ten colours (arXiv:2107.02270), which readers with colour blindness can tell apart.
+# The first six are Okabe and Ito's, which readers with colour blindness can tell apart.
 COLOURS = (
-    "#3f90da",
-    "#e76300",
-    "#832db6",
-    "#bd1f01",
-    "#ffa90e",
-    "#a96b59",
-    "#92dadd",
-    "#b9ac70",
-    "#717581",
-    "#94a4a2",
+    "#0072b2",
+    "#d55e00",
+    "#009e73",
+    "#cc79a7",
+    "#e69f00",
+    "#56b4e9",
+    "#6f3fb0",
+    "#8c564b",
+    "#a3a319",
+    "#c2173f",
 )
 GREY, INK = "#8a9099", "#1d2530"
 
@@ -54,10 +54,12 @@ class Span:
 
 @dataclass(frozen=True)
 class Level:
-    """A horizontal guide."""
+    """A dotted guide across the chart, at this height or, if `upright`, at this x."""
 
     label: str
-    y: float
+    at: float
+    colour: str = GREY
+    upright: bool = False
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,7 @@ class Chart:
     x_label: str
     y_label: str
     marks: Sequence[Mark]
+    whole_x: bool = False
     log_x: bool = False
     log_y: bool = False
     y_range: tuple[float | None, float | None] = (None, None)

@@ -1,29 +1,26 @@
 """How the classifiers did, and what they cost."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from hepsift.report import numbers
-from hepsift.report.answer import ERRORS, SCORES, cell
-from hepsift.report.charts import Chart, Curve, colour
+from hepsift.report.charts import INK, Chart, Curve, Level, colour
 from hepsift.report.elements import Item, Table, figure, section, table
 from hepsift.report.features import histogram
-from hepsift.report.selection import folded_if_long
-from hepsift.report.views import AUC, SEPARATION, Contender, View, lookup
+from hepsift.report.views import AUC, View, lookup
 
 MOST_OPEN_CHARTS = 12
+SHARP_AUC = 0.97
 MOST_CURVE_POINTS = 1000
-
-Pairs = dict[tuple[str, ...], list[Contender]]
 
 
 def classifiers(view: View) -> Iterator[Item]:
     yield from _costs(view)
-    pairs = _pairs(view)
-    if len(pairs) > 1:
-        yield from folded_if_long(_pair_table(view, pairs))
     caption = "On the test part. The legend gives each classifier's AUC."
-    yield from figure("ROC curves", caption, _rocs(view, pairs))
+    yield from figure("ROC curves", caption, _rocs(view))
     caption = "Test events, each class scaled to unit area. Bands are Monte Carlo errors."
     for scores in figure("Score distributions", caption, _scores(view)):
         is_long = len(scores.charts) > MOST_OPEN_CHARTS
@@ -32,35 +29,10 @@ def classifiers(view: View) -> Iterator[Item]:
     yield from figure("Training curves", "On the first fold.", _training_curves(view))
 
 
-def _pairs(view: View) -> Pairs:
-    """For each pair of classes, the classifiers with their blocks for it."""
-    pairs: Pairs = {}
-    for each in view.classifiers:
-        for pair in each.block.get("pairs", []):
-            contender = Contender(each.key, each.name, each.colour, pair)
-            pairs.setdefault(tuple(pair["classes"]), []).append(contender)
-    return pairs
-
-
-def _pair_table(view: View, pairs: Pairs) -> Iterator[Table]:
-    rows = [
-        [
-            " : ".join(classes),
-            each.name,
-            *(cell(m, each, min(rivals, key=lambda r: m.cost(r.block))) for m in (AUC, SEPARATION)),
-        ]
-        for classes, rivals in pairs.items()
-        for each in rivals
-    ]
-    columns = ["Classes", "Classifier", "AUC", "Separation"]
-    return table(
-        view.name("pairs"), "Each pair of classes", f"{SCORES} {ERRORS}", columns, rows, keys=2
-    )
-
-
-def _rocs(view: View, pairs: Pairs) -> Iterator[Chart]:
+def _rocs(view: View) -> Iterator[Chart]:
+    pairs = view.pairs
     for (negative, positive), rivals in pairs.items():
-        labels = [f"{each.name} {each.block['auc']:.3f}" for each in rivals]
+        labels = [f"{each.name} {AUC.text(each.block).partition(' ')[0]}" for each in rivals]
         marks = [
             Curve(label, each.colour, roc["true_positive_rate"], roc["false_positive_rate"])
             for label, each in zip(labels, rivals, strict=True)
@@ -69,9 +41,22 @@ def _rocs(view: View, pairs: Pairs) -> Iterator[Chart]:
         name, title = view.name("roc", negative, positive), f"{negative} : {positive}"
         true, false = f"Efficiency for {positive}", f"Efficiency for {negative}"
         turned = [Curve(m.label, m.colour, m.y, m.x) for m in marks]
-        yield Chart(name, title, false, true, turned, y_range=(0, 1.01))
-        if len(pairs) == 1:
-            yield Chart((*name, "log"), title, true, false, marks, log_y=True, y_range=(None, 1))
+        # Curves that hug the corner can be told apart only on a logarithmic scale.
+        is_sharp = max(each.block["auc"] for each in rivals) > SHARP_AUC
+        if len(pairs) == 1 or not is_sharp:
+            yield Chart(name, title, false, true, turned, y_range=(0, 1.01))
+        if len(pairs) == 1 or is_sharp:
+            bent = [_finely(mark) for mark in marks]
+            yield Chart((*name, "log"), title, true, false, bent, log_y=True, y_range=(None, 1))
+
+
+def _finely(roc: Curve) -> Curve:
+    """A score with few values has straight pieces, which bend on a logarithmic scale."""
+    if len(roc.x) > 20:
+        return roc
+    steps = np.linspace(0, len(roc.x) - 1, 30 * len(roc.x) - 29)
+    x, y = (np.interp(steps, range(len(v)), np.array(v)).tolist() for v in (roc.x, roc.y))
+    return replace(roc, x=x, y=y)
 
 
 def _scores(view: View) -> Iterator[Chart]:
@@ -79,20 +64,24 @@ def _scores(view: View) -> Iterator[Chart]:
         for score, shares in each.block.get("scores", {}).items():
             is_class = view.kind == "classification"
             label = f"Score for {score}" if is_class else f"{score.capitalize()} score"
-            yield histogram(view, view.name("score", each.name, score), each.name, label, shares)
+            chart = histogram(view, view.name("score", each.name, score), each.name, label, shares)
+            cuts = each.block.get("cuts", {}).values() if score == "signal" else ()
+            thresholds = sorted({cut["threshold"] for cut in cuts} - {None})
+            guides = [Level("threshold", at, INK, upright=True) for at in thresholds]
+            yield replace(chart, marks=[*chart.marks, *guides])
 
 
 def _success_rates(view: View) -> Iterator[Item]:
-    charts, rows = [], []
+    charts, rows, classes = [], [], view.block.get("classes", [])
     for each in view.classifiers:
         if rates := lookup(each.block, "details", "success_rate"):
             name = view.name("success-rate", each.name)
             charts.append(histogram(view, name, each.name, "Success rate r", rates))
-            rows += [[each.name, k, numbers.number(mean)] for k, mean in rates["mean"].items()]
+            rows.append([each.name, *(numbers.number(rates["mean"].get(k)) for k in classes)])
     caption = "The success rate r is the chance that a shot survives the post-selection."
-    columns = ["Classifier", "Class", "Mean r"]
+    columns = ["Classifier", *classes]
     yield from figure("Success rates", caption, charts)
-    yield from table(view.name("success-rates"), "Mean success rates", "", columns, rows, keys=2)
+    yield from table(view.name("success-rates"), "Mean success rates", "", columns, rows)
 
 
 def _training_curves(view: View) -> Iterator[Chart]:
@@ -113,7 +102,7 @@ def _training_curves(view: View) -> Iterator[Chart]:
         ]
         steps = "Epoch" if "epochs" in summary else "Tree" if "trees" in summary else "Step"
         label = " or ".join(dict.fromkeys(m.label.rpartition(" ")[2] for m in marks)).capitalize()
-        yield Chart(view.name("training", each.name), each.name, steps, label, marks)
+        yield Chart(view.name("training", each.name), each.name, steps, label, marks, whole_x=True)
 
 
 def _costs(view: View) -> Iterator[Table]:

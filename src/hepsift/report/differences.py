@@ -14,12 +14,13 @@ PAIRED = "Both sides see the same test events, so most of the Monte Carlo error 
 class Quantity:
     title: str
     measure: Measure
-    factor: float
     rows: list[Block]
 
     def text(self, row: Block, sign: int = 1) -> str:
-        value, error = (self.factor * row[key] for key in ("difference", "difference_error"))
-        return "+" * (sign * value > 0) + numbers.measured(sign * value, error)
+        value, error = (
+            self.measure.factor * row[key] for key in ("difference", "difference_error")
+        )
+        return ("+" if sign * value > 0 else "") + numbers.measured(sign * value, error)
 
     def between(self, first: Contender, second: Contender) -> str:
         ours, theirs = _side(first), _side(second)
@@ -41,7 +42,7 @@ def _quantities(view: View) -> dict[tuple[str, str | None], Quantity]:
         if key not in found:
             if quantity == "reach":
                 measure = view.reach(of)
-                title = f"length of the 2σ region in {view.axis(of, measure.power)}"
+                title = f"the length of the 2σ region in {view.axis(of, measure.power)}"
             elif quantity == "width":
                 measure = next(width for width in view.widths if width.path[1] == of)
                 title = f"precision of the width by method {of}, in percentage points"
@@ -51,8 +52,7 @@ def _quantities(view: View) -> dict[tuple[str, str | None], Quantity]:
                     "separation": (SEPARATION, "separation"),
                     "precision": (PRECISION, "precision, in percentage points"),
                 }[quantity]
-            factor = 100 if measure.form == "precision" else 10.0**-measure.power
-            found[key] = Quantity(title, measure, factor, [])
+            found[key] = Quantity(title, measure, [])
         found[key].rows.append(row)
     return found
 

@@ -4,7 +4,6 @@ import io
 import math
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -61,13 +60,8 @@ STYLE = {
 Spelling = Callable[[str], str]
 
 
-@dataclass(frozen=True)
-class Drawn:
-    svg: bytes
-    pdf: bytes
-
-
-def draw(chart: Chart) -> Drawn:
+def draw(chart: Chart) -> tuple[bytes, bytes]:
+    """As SVG and as PDF."""
     words = [chart.title, chart.x_label, chart.y_label, *chart.rows, *chart.x_names]
     words += [getattr(mark, "label", "") for mark in chart.marks]
     fonts = {letter: _font_with(letter) for letter in "".join(map(printable, words))}
@@ -88,10 +82,9 @@ def draw(chart: Chart) -> Drawn:
         if not all(fonts.values()):
             figure = _figure(chart, spelt)
         figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
-    return Drawn(svg.getvalue(), pdf.getvalue())
+    return svg.getvalue(), pdf.getvalue()
 
 
-@cache
 def _style() -> dict[Any, Any]:
     """Whatever the user's matplotlibrc says, which might be to send all text through TeX."""
     changed = {
@@ -141,7 +134,12 @@ def _figure(chart: Chart, spell: Spelling) -> Figure:
         left = max(map(_width, _y_ticks(axes, rows)), default=0) + 1.5 * PAD
         left = left if rows else max(left + LINE + PAD / 2, 48)
         right, bottom = 2.5 * PAD, LINE + PAD + (LINE if chart.x_label else 0)
-        bottom += _x_ticks(axes, [_shortened(spell(n), 90) for n in chart.x_names], width - left)
+        if chart.x_names:
+            bottom += _name_ticks(
+                axes, [_shortened(spell(n), 90) for n in chart.x_names], width - left
+            )
+        else:
+            _number_ticks(axes.xaxis, whole=chart.whole_x)
         height = ROW * len(rows) + PAD if rows else HEIGHT
     inner = width - left - right
     labels = [_shortened(spell(label), inner - HANDLE) for label in handles]
@@ -166,9 +164,13 @@ def _figure(chart: Chart, spell: Spelling) -> Figure:
         bar = figure.add_axes((0.2, (2 * LINE + PAD) / whole, 0.6, PAD / whole))
         figure.colorbar(axes.images[0], cax=bar, orientation="horizontal")
         _number_ticks(bar.xaxis)
-    for level in (mark for mark in chart.marks if isinstance(mark, Level)):
-        place = {"transform": axes.get_yaxis_transform(), "ha": "right", "va": "bottom"}
-        axes.text(0.99, level.y, spell(level.label), size=SMALL - 1, color="#5b6470", **place)
+    for level in (mark for mark in chart.marks if isinstance(mark, Level) and not mark.upright):
+        place: dict[str, Any] = {
+            "transform": axes.get_yaxis_transform(),
+            "ha": "right",
+            "va": "bottom",
+        }
+        axes.text(0.99, level.at, spell(level.label), size=SMALL - 1, color="#5b6470", **place)
     # Otherwise every draw measures all the ticks again, to place labels that are not there.
     axes.set_title("", y=1)
     axes.xaxis.set_label_coords(0, 0)
@@ -201,11 +203,8 @@ def _y_ticks(axes: Axes, rows: list[str]) -> list[str]:
     return rows
 
 
-def _x_ticks(axes: Axes, names: list[str], room: float) -> float:
+def _name_ticks(axes: Axes, names: list[str], room: float) -> float:
     """Returns the further height that they need."""
-    if not names:
-        _number_ticks(axes.xaxis)
-        return 0.0
     places = range(0, len(names), math.ceil(len(names) / MOST_NAMES))
     shown = [names[place] for place in places]
     longest = max(map(_width, shown))
@@ -216,14 +215,16 @@ def _x_ticks(axes: Axes, names: list[str], room: float) -> float:
     return 0.71 * longest
 
 
-def _number_ticks(axis: Axis) -> list[str]:
+def _number_ticks(axis: Axis, *, whole: bool = False) -> list[str]:
     low, high = sorted(axis.get_view_interval())
     is_log = axis.get_scale() == "log"
     if is_log and high > 4 * low:
         steps = (1, 2, 5) if high < 200 * low else (1,)
         found = LogLocator(subs=steps, numticks=7).tick_values(low, high)
     else:
-        found = MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high)
+        found = MaxNLocator(
+            6, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=3 - 2 * whole
+        ).tick_values(low, high)
     slack = 0 if is_log else 1e-9 * (high - low)
     ticks = [
         tick if abs(tick) > slack else 0.0 for tick in found if low - slack <= tick <= high + slack

@@ -70,7 +70,7 @@ def _spectrum(view: View, name: str, table: Block) -> Iterator[Chart]:
         for key, mean in table["mean"].items()
     ]
     index = "Multipole l" if "fox_wolfram" in table["expression"] else "Component"
-    yield Chart(view.name("spectrum", name), name, index, "Mean", marks)
+    yield Chart(view.name("spectrum", name), name, index, "Mean", marks, whole_x=True)
     for place, component in table["components"].items():
         title = f"{name}[{place}]"
         yield histogram(view, view.name("feature", name, place), title, title, component)

@@ -6,7 +6,7 @@ import numpy as np
 
 from hepsift.report import numbers
 from hepsift.report.answer import DIGITS
-from hepsift.report.charts import GREY, INK, Chart, Curve, Level, Span, colour
+from hepsift.report.charts import GREY, INK, Chart, Curve, Level, colour
 from hepsift.report.elements import Item, Table, figure, table
 from hepsift.report.selection import folded_if_long
 from hepsift.report.views import RATES, Contender, Measure, View, lookup
@@ -21,8 +21,6 @@ def fits(view: View) -> Iterator[Item]:
     caption = "Expected curves take the Standard Model to be true. Any fitted to data are dashed."
     yield from figure("Likelihood scans", caption, _scans(view, fitted))
     yield from _minima(view, fitted)
-    caption = "Where the limit would fall in 68% and 95% of experiments without a signal."
-    yield from figure("Expected exclusion and its bands", caption, _bands(view))
     caption = "Expected, from the likelihood. Solid lines are at 95% CL, and dashed ones at 68%."
     yield from figure("Two coefficients at once", caption, _contours(view, fitted))
     yield from folded_if_long(_profiled(view, fitted))
@@ -64,7 +62,10 @@ def _scans(view: View, fitted: list[Contender]) -> Iterator[Chart]:
             for fit in fitted
             for sort, scan in fit.block["scans"].get(name, {}).items()
         ]
-        marks = [*curves, *(Level(f"{sigma}σ", sigma**2) for sigma in (1, 2, 3))]
+        marks: list[Curve | Level] = [
+            *curves,
+            *(Level(f"{sigma}σ", sigma**2) for sigma in (1, 2, 3)),
+        ]
         axis = view.axis(name, power)
         yield Chart(view.name("scan", name), "", axis, "−2Δln L", marks, y_range=(0, 12))
 
@@ -87,35 +88,6 @@ def _minima(view: View, fitted: list[Contender]) -> Iterator[Table]:
     columns = ["Coefficient", "Classifier", "", "At", "−2Δln L", "σ from the SM"]
     caption = "The expected minimum at the Standard Model is not listed."
     return table(view.name("minima"), "Minima of the likelihood", caption, columns, rows, keys=3)
-
-
-def _bands(view: View) -> Iterator[Chart]:
-    for name in view.keys("exclusion"):
-        power, marks = view.power(name), list[Span | Curve]()
-        limits = [lookup(method.block, "exclusion", name) for method in view.methods]
-        for label, shade, width in (("±2σ", "#f6d75e", "2"), ("±1σ", "#6cb86f", "1")):
-            for row, limit in enumerate(limits):
-                inner, outer = (limit["bands"][sign + width] if limit else [] for sign in ("-", ""))
-                for side in (0, -1) if inner and outer else ():
-                    ends = [inner[side][side], outer[side][side]]
-                    if ends[0] is not None and ends[0] != ends[1]:
-                        shown = numbers.scaled(ends if side else ends[::-1], power)
-                        marks.append(Span(label, shade, row, shown))
-        for sort in ("expected", "observed"):
-            found = [
-                (end / 10.0**power, row)
-                for row, limit in enumerate(limits)
-                for ends in (limit or {}).get(sort, [])
-                for end in ends
-                if end
-            ]
-            if found and marks:
-                x, y = zip(*found, strict=True)
-                marks.append(
-                    Curve(sort, INK, x, y, None, "rings" if sort == "expected" else "points")
-                )
-        axis = f"95% CL limits on {view.axis(name, power)}"
-        yield Chart(view.name("exclusion", name), "", axis, "", marks, rows=view.rows)
 
 
 def _contours(view: View, fitted: list[Contender]) -> Iterator[Chart]:
@@ -166,7 +138,7 @@ def _bins(view: View, fit: Contender) -> Chart:
     if bins := fit.block.get("bins"):
         samples = bins["background"]
         total = np.sum(list(samples.values()), axis=0)
-        edges = (np.arange(len(total) + 1) + 0.5).tolist()
+        edges = (np.arange(len(total) + 1) - 0.5).tolist()
         marks.append(Curve("background", GREY, edges, total.tolist(), style="filled"))
         largest = sorted(samples, key=lambda name: -samples[name][-1])[:MOST_BACKGROUNDS]
         for place, name in enumerate(largest if len(samples) > 1 else ()):
@@ -183,9 +155,17 @@ def _bins(view: View, fit: Contender) -> Chart:
                     heights = (sign * signal).tolist()
                     marks.append(Curve(label + suffix, shade, edges, heights, style="steps"))
         if counts := bins["observed"]:
-            centres = range(1, len(counts) + 1)
+            centres = range(len(counts))
             marks.append(Curve("data", INK, centres, counts, np.sqrt(counts).tolist(), "points"))
-    return Chart(view.name("bins", fit.name), fit.name, "Bin", "Expected events", marks, log_y=True)
+    return Chart(
+        view.name("bins", fit.name),
+        fit.name,
+        "Bin",
+        "Expected events",
+        marks,
+        log_y=True,
+        whole_x=True,
+    )
 
 
 def _correlations(view: View) -> Iterator[Table]:

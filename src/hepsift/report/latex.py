@@ -1,7 +1,9 @@
 """Tables as LaTeX that needs no package."""
 
 import re
+import string
 import unicodedata
+from dataclasses import replace
 
 from hepsift.report.elements import Best, Table, printable
 from hepsift.report.numbers import SUPERSCRIPTS, UNION
@@ -51,7 +53,8 @@ _ACCENTS = dict(
 )
 _LOWER = str.maketrans(SUPERSCRIPTS, "-0123456789")
 # Characters that fit across a page, in the usual size and in the small one.
-_ROOM, _SMALL_ROOM = 80, 100
+_ROOM, _SMALL_ROOM = 62, 76
+_PAGE_ROWS = 40
 
 
 def escaped(text: str) -> str:
@@ -68,9 +71,9 @@ def _piece(piece: str) -> str:
         return f"$^{{{piece.translate(_LOWER)}}}$"
     if piece in _TEXT or piece.isascii():
         return _TEXT.get(piece, piece)
-    base, *marks = unicodedata.normalize("NFD", piece)
-    if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
-        return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
+    parts = unicodedata.normalize("NFD", piece)
+    if parts[0] in string.ascii_letters and parts[1:] in _ACCENTS:
+        return f"\\{_ACCENTS[parts[1:]]}{{{parts[0]}}}"
     # XeLaTeX and LuaLaTeX take any letter; pdfLaTeX would stop at it.
     return f"{{\\ifdefined\\Umathcode {piece}\\else[U+{ord(piece):04X}]\\fi}}"
 
@@ -80,6 +83,18 @@ def _cell(text: str) -> str:
 
 
 def as_latex(table: Table) -> str:
+    """A float, or one for each page if the table is long."""
+    first = replace(table, rows=table.rows[:_PAGE_ROWS])
+    further = (
+        replace(
+            table, title=f"{table.title}, continued", caption="", rows=table.rows[at:][:_PAGE_ROWS]
+        )
+        for at in range(_PAGE_ROWS, len(table.rows), _PAGE_ROWS)
+    )
+    return "\\clearpage\n".join(map(_float, [first, *further]))
+
+
+def _float(table: Table) -> str:
     widths = [max(map(len, column)) for column in zip(table.header, *table.rows, strict=True)]
     total = sum(widths) + 3 * len(widths)
     size = "" if total <= _ROOM else r"\footnotesize" if total <= _SMALL_ROOM else r"\scriptsize"
@@ -88,7 +103,7 @@ def as_latex(table: Table) -> str:
         columns[widths.index(max(widths))] = r"p{0.45\linewidth}"
     lines = [
         r"\begin{table}",
-        r"\centering" + size,
+        r"\centering" + size + r"\setlength{\tabcolsep}{3pt}" * bool(size),
         f"\\caption{{{escaped(f'{table.title}. {table.caption}'.strip())}}}",
         f"\\begin{{tabular}}{{{''.join(columns)}}}",
         r"\hline\hline",

@@ -9,11 +9,12 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import LogNorm, Normalize, to_rgba, to_rgba_array
 from matplotlib.patches import Polygon, Rectangle
 
-from hepsift.report.charts import COLOURS, GREY, INK, Chart, Curve, Level, Regions, Sky, Span
+from hepsift.report.charts import COLOURS, INK, Chart, Curve, Level, Regions, Sky, Span
 from hepsift.runtime.arrays import Array
 
 BAR = 0.62
-SKY_PIXELS = 240
+SKY_PIXELS = 200
+WITH_MARKERS = {"points", "rings", "joined", "hollow"}
 
 
 def draw_marks(axes: Axes, chart: Chart) -> dict[str, Artist]:
@@ -24,7 +25,10 @@ def draw_marks(axes: Axes, chart: Chart) -> dict[str, Artist]:
             case Curve():
                 handles.setdefault(mark.label, _curve(axes, mark, chart))
             case Level():
-                axes.axhline(mark.y, color=GREY, linewidth=0.7, linestyle=":")
+                across = axes.axvline if mark.upright else axes.axhline
+                line = across(mark.at, color=mark.colour, linewidth=1, linestyle=":")
+                if mark.upright:
+                    handles.setdefault(mark.label, line)
             case Sky():
                 _sky(axes, mark)
             case Regions():
@@ -37,6 +41,10 @@ def draw_marks(axes: Axes, chart: Chart) -> dict[str, Artist]:
         axes.set_ylim(len(chart.rows) - 0.4, -0.6)
     elif chart.x_names:
         axes.set_xlim(-0.4, len(chart.x_names) - 0.6)
+    styles = {mark.style for mark in chart.marks if isinstance(mark, Curve)}
+    if styles & WITH_MARKERS and not styles & {"steps", "filled"}:
+        axes.use_sticky_edges = False
+        axes.margins(0.04, 0.05)
     axes.autoscale_view()
     if chart.y_range != (None, None):
         axes.set_ylim(*chart.y_range)
@@ -46,12 +54,13 @@ def draw_marks(axes: Axes, chart: Chart) -> dict[str, Artist]:
 def _curve(axes: Axes, curve: Curve, chart: Chart) -> Artist:
     x, y = np.array(curve.x, dtype=float), np.array(curve.y, dtype=float)
     error = np.zeros_like(y) if curve.error is None else np.array(curve.error, dtype=float)
+    is_histogram = curve.style in ("steps", "filled")
     if chart.log_y:
-        y[~(y > 0)] = np.nan
+        y[~(y > 0)] = 0 if is_histogram else np.nan
         error = np.minimum(error, 0.9 * y)
-    if curve.style in ("steps", "filled"):
+    if is_histogram:
         x, y, error = np.repeat(x, 2)[1:-1], np.repeat(y, 2), np.repeat(error, 2)
-    has_markers = curve.style in ("points", "rings", "joined", "hollow")
+    has_markers = curve.style in WITH_MARKERS
     (line,) = axes.plot(
         x,
         y,
@@ -64,22 +73,20 @@ def _curve(axes: Axes, curve: Curve, chart: Chart) -> Artist:
     known = np.isfinite(y + error)
     x, y, error = x[known], y[known], error[known]
     if has_markers:
-        axes.set_xmargin(0.04)
         whiskers = np.stack([[x, y - error], [x, y + error]]).transpose(2, 0, 1)
         axes.add_collection(LineCollection(list(whiskers), colors=curve.colour, linewidths=1))
     elif error.any():
-        _shade(axes, x, y - error, y + error, to_rgba(curve.colour, 0.25))
-    if curve.style == "filled" and len(y):
-        base = np.full_like(y, chart.y_range[0] or (y.min() / 2 if chart.log_y else 0))
-        _shade(axes, x, base, y, to_rgba(curve.colour, 0.13))
+        axes.update_datalim(_shade(axes, x, y - error, y + error, to_rgba(curve.colour, 0.25)))
+    if curve.style == "filled":
+        _shade(axes, x, np.zeros_like(y), y, to_rgba(curve.colour, 0.13))
     return line
 
 
-def _shade(axes: Axes, x: Array, low: Array, high: Array, shade: tuple[float, ...]) -> None:
+def _shade(axes: Axes, x: Array, low: Array, high: Array, shade: tuple[float, ...]) -> Array:
     outline = np.column_stack([np.r_[x, x[::-1]], np.r_[low, high[::-1]]])
     # `add_patch` would walk the outline in Python to find its extent.
     axes.add_artist(Polygon(outline, facecolor=shade, linewidth=0))
-    axes.update_datalim(outline)
+    return outline
 
 
 def _spans(axes: Axes, spans: Sequence[Span]) -> dict[str, Artist]:
@@ -112,7 +119,8 @@ def _spans(axes: Axes, spans: Sequence[Span]) -> dict[str, Artist]:
         axes.axvline(0, color=INK, linewidth=0.6, linestyle=":")
     axes.set_xlim(low, high)
     axes.spines[["top", "right", "left"]].set_visible(False)
-    return dict(sorted(handles.items(), key=lambda item: item[0] if item[0][:1].isdigit() else ""))
+    # Nested bars are drawn from the widest, and read from the narrowest.
+    return dict(reversed(handles.items())) if len({s.strength for s in spans}) > 1 else handles
 
 
 def _paler(colour: str, strength: float) -> tuple[float, ...]:

@@ -11,7 +11,6 @@ UNION = "\N{UNION}"
 NO_SENSITIVITY = "no sensitivity"
 SUPERSCRIPTS = "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"
 _RAISE = str.maketrans("-0123456789", SUPERSCRIPTS)
-_MOST_DIGITS = 6
 
 
 def raised(power: int) -> str:
@@ -59,6 +58,11 @@ def count(value: float | None) -> str:
     return ABSENT if value is None else _fixed(value, 0)
 
 
+def is_exact(value: float, error: float) -> bool:
+    """Whether the error is only the noise of rounding."""
+    return error <= 1e-6 * abs(value)
+
+
 def measured(value: float | None, error: float | None, unit: str = "") -> str:
     """The error keeps one digit, or two if the first is a 1.
 
@@ -67,7 +71,7 @@ def measured(value: float | None, error: float | None, unit: str = "") -> str:
     """
     if value is None:
         return ABSENT
-    if not error or error < abs(value) / 10**_MOST_DIGITS:
+    if not error or is_exact(value, error):
         return number(value, 4) + unit
     power = 0 if 1e-4 <= max(abs(value), error) < 0.01 else power_for([value, error])
     value, error = value / 10.0**power, error / 10.0**power
@@ -83,7 +87,9 @@ def percent(value: float | None, error: float | None = None) -> str:
     """
     if value is None:
         return ABSENT
-    return measured(100 * value, 100 * error, "%") if error else f"{number(100 * value)}%"
+    if error and not is_exact(value, error):
+        return measured(100 * value, 100 * error, "%")
+    return f"{number(100 * value)}%"
 
 
 def region(intervals: Region, errors: Region | None = None, power: int = 0) -> str:
@@ -112,6 +118,15 @@ def length(intervals: Region) -> float:
     return sum(math.inf if a is None or b is None else b - a for a, b in intervals)
 
 
+def scales(gev: Iterable[float | None]) -> str:
+    """In TeV, and once if they read the same.
+
+    >>> scales([1310.2, 1760.0]), scales([1500.0, 1500.1])
+    ('1.31, 1.76', '1.5')
+    """
+    return ", ".join(dict.fromkeys(number(end and end / 1e3) for end in gev)) or ABSENT
+
+
 def duration(seconds: float | None) -> str:
     """
     >>> duration(0.0205), duration(3.1e-7), duration(5400)
@@ -126,7 +141,7 @@ def duration(seconds: float | None) -> str:
 
 def _end(value: float, error: float | None, power: int) -> str:
     value, error = value / 10.0**power, (error or 0) / 10.0**power
-    if error <= abs(value) / 10**_MOST_DIGITS:
+    if is_exact(value, error):
         return number(value, 4).replace(",", "")
     decimals = _decimals(error)
     last_digits = round(round(error, decimals) * 10 ** max(decimals, 0))

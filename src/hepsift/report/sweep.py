@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from hepsift.report import numbers
-from hepsift.report.answer import ERRORS, EXCLUSION, REACH, cell, flags
+from hepsift.report.answer import ERRORS, EXCLUSION, REACH, SCALE, cell, flags
 from hepsift.report.charts import Chart, Curve
 from hepsift.report.elements import Best, Item, Table, figure, table
 from hepsift.report.views import Block, Measure, View
@@ -59,7 +59,13 @@ def sweep_answer(results: Block) -> Iterator[Item]:
     yield from _pivot("sweep", title, caption, points, lambda view: view.measures)
     caption = "A reach is drawn as the total length of its 2σ region."
     yield from figure("Along the sweep", caption * (results["kind"] == "limits"), _trends(points))
-    yield from _pivot("sweep-exclusion", "95% CL exclusion", EXCLUSION, points, _exclusions)
+    yield from _pivot("sweep-exclusion", "95% CL exclusion limits", EXCLUSION, points, _exclusions)
+    title = "The energy scale in TeV that the 2σ reach implies"
+    yield from _pivot("sweep-scale", title, SCALE, points, _scales)
+
+
+def _scales(view: View) -> list[Measure]:
+    return [view.scale(name) for name in view.keys("validity")]
 
 
 def _exclusions(view: View) -> list[Measure]:
@@ -80,12 +86,16 @@ def _pivot(
     for label, point in points.items():
         for view in _answering(point):
             for measure in measures(view):
-                best, subject = view.best(measure), view.axis(measure.subject)
+                best = view.best(measure)
+                subject = (
+                    view.axis(measure.subject) if measure.form == "region" else measure.subject
+                )
                 for method in view.methods:
                     if measure.held_by(method.block):
                         text = cell(measure, method, best if len(view.methods) > 1 else None)
-                        key = (label, view.channel, subject, measure.level, method.label)
-                        cells[key] = _with_power(text, measure.power)
+                        cells[label, view.channel, subject, measure.level, method.label] = (
+                            _with_power(text, measure.power)
+                        )
     is_full = len({key[:3] for key in cells}) == len(points) * len({key[1:3] for key in cells})
     across = 0 if is_full and len(points) <= MOST_COLUMNS else 3
     headings = list(dict.fromkeys(key[across] for key in cells))
@@ -94,6 +104,9 @@ def _pivot(
         rows.setdefault(key[:across] + key[across + 1 :], {})[key[across]] = text
     keys = ["Point", "Channel", "Coefficient", "", "Classifier"]
     del keys[across]
+    if len(subjects := {key[2] for key in cells}) == 1 and any(subjects):
+        title, place = f"{title}: {subjects.pop()}", keys.index("Coefficient")
+        rows = {(*key[:place], "", *key[place + 1 :]): row for key, row in rows.items()}
     body = [[*key, *(row.get(h, numbers.ABSENT) for h in headings)] for key, row in rows.items()]
     return table((name,), title, caption, [*keys, *headings], body, keys=len(keys))
 
@@ -141,5 +154,4 @@ def _height(measure: Measure, block: Block) -> tuple[float, float]:
     if measure.form == "region":
         # The ends move together, so their errors add at most linearly.
         return measure.cost(block), sum(e or 0 for ends in measure.error(block) for e in ends)
-    factor = 100 if measure.form == "precision" else 1
-    return factor * measure.value(block), factor * (measure.error(block) or 0)
+    return measure.factor * measure.value(block), measure.factor * (measure.error(block) or 0)

@@ -58,6 +58,8 @@ def as_text(result: Mapping[str, Any], width: int = 100) -> str:
 def _text(console: Console, text: str, style: str = "") -> Text:
     # A number that is copied from here should parse.
     shown = printable(text).replace("−", "-")
+    # Each interval of a split region takes a line.
+    shown = shown.replace(f" {UNION} ", f" {UNION}\n")
     if console.options.ascii_only:
         shown = re.sub(f"[{SUPERSCRIPTS}]+", r"^\g<0>", shown).translate(IN_ASCII)
         shown = shown.encode(console.encoding, "backslashreplace").decode(console.encoding)
@@ -68,14 +70,7 @@ def _fitted(console: Console, table: Table) -> Iterator[RichTable]:
     """The table in as many parts as the width needs. Names may fold; figures never do."""
     starts, cells = zip(*table.grouped(), strict=True)
     header = [_text(console, heading) for heading in table.header]
-    # Each interval of a split region takes a line.
-    rows = [
-        [
-            Text("\n").join(_text(console, c).split(f" {UNION} ", include_separator=True))
-            for c in row
-        ]
-        for row in cells
-    ]
+    rows = [[_text(console, cell) for cell in row] for row in cells]
     widths = [
         max(cell_len(line) for text in column for line in text.plain.split("\n"))
         for column in zip(header, *rows, strict=True)

@@ -62,10 +62,15 @@ class Measure:
 
     subject: str
     level: str
-    form: Literal["region", "precision", "score"]
+    form: Literal["region", "precision", "score", "scale"]
     path: tuple[str, ...]
     inner: tuple[str, ...] = ()
     power: int = 0
+
+    @property
+    def factor(self) -> float:
+        """From results.json to the unit that is shown."""
+        return 100 if self.form == "precision" else 10.0**-self.power
 
     def held_by(self, block: Block) -> bool:
         *way, last = *self.path, *self.inner
@@ -84,13 +89,15 @@ class Measure:
         value, error = self.value(block), self.error(block)
         if self.form == "region":
             return numbers.region(value, error, self.power)
+        if self.form == "scale":
+            return numbers.scales(value)
         if self.form == "score":
             return numbers.measured(value, error)
         return numbers.NO_SENSITIVITY if value is None else numbers.percent(value, error)
 
     def cost(self, block: Block) -> float:
         """Less is better."""
-        if (value := self.value(block)) is None:
+        if (value := self.value(block)) is None or self.form == "scale":
             return math.inf
         if self.form == "region":
             return numbers.length(value) or math.inf
@@ -155,10 +162,26 @@ class View:
     @property
     def most_precise(self) -> tuple[Measure, Contender | None]:
         measure = min(self.measures, key=lambda m: min(m.cost(each.block) for each in self.methods))
-        return measure, self.best(measure)
+        if (best := self.best(measure)) is None:
+            return measure, None
+        # A method with only given inputs is the same for all, so the other methods decide.
+        least = measure.cost(best.block)
+        tied = [each for each in self.methods if math.isclose(measure.cost(each.block), least)]
+        return measure, min(tied, key=lambda each: sum(m.cost(each.block) for m in self.measures))
+
+    @property
+    def pairs(self) -> dict[tuple[str, str], list[Contender]]:
+        """For each pair of classes, the classifiers with their blocks for it."""
+        pairs: dict[tuple[str, str], list[Contender]] = {}
+        for each in self.classifiers:
+            for pair in each.block.get("pairs", []):
+                pairs.setdefault(tuple(pair["classes"]), []).append(replace(each, block=pair))
+        return pairs
 
     def best(self, measure: Measure) -> Contender | None:
-        able = [method for method in self.methods if measure.cost(method.block) < math.inf]
+        # Counts from a device are of a few events, and would win by luck.
+        whole = [m for c in self.contenders if "measured_from" not in c.block for m in c.methods]
+        able = [method for method in whole if measure.cost(method.block) < math.inf]
         return min(able, key=lambda method: measure.cost(method.block), default=None)
 
     def keys(self, table: str) -> list[str]:
@@ -177,6 +200,11 @@ class View:
         unit = self.unit(coefficient, power)
         return f"{coefficient} [{unit}]" if unit else coefficient
 
+    def heading(self, measure: Measure) -> str:
+        if measure.form == "region":
+            return f"{measure.level} reach in {self.axis(measure.subject, measure.power)}"
+        return "Relative precision [%]" if measure.form == "precision" else measure.level
+
     def power(self, coefficient: str) -> int:
         """The power of ten in which a coefficient's regions read best."""
         unscaled = Measure(coefficient, "", "region", ("reach",), (coefficient, "2"))
@@ -193,6 +221,10 @@ class View:
     def exclusion(self, coefficient: str, sort: str = "expected") -> Measure:
         path = ("exclusion", coefficient, sort)
         return Measure(coefficient, sort, "region", path, (), self.power(coefficient))
+
+    def scale(self, coefficient: str, sigma: str = "2") -> Measure:
+        path = ("validity", coefficient, "scale_gev")
+        return Measure(coefficient, f"{sigma}σ", "scale", path, (sigma,))
 
     @property
     def widths(self) -> list[Measure]:
