@@ -155,8 +155,8 @@ def test_data_give_observed_limits_and_a_fitted_rate():
     channel = {"data": np.r_[rng.normal(size=10_000), rng.normal(1, size=1000)], "folds": 2}
     fit = run(PLAIN, channel=channel)["classifiers"]["sharp"]["likelihood"]
     rate = run(PLAIN, channel=channel, kind="cross_section")["classifiers"]["sharp"]["likelihood"]
-    strength, uncertainty = rate["observed"].values()
-    assert strength == pytest.approx(2, abs=3 * uncertainty)
+    strength, error, uncertainty = rate["observed"].values()
+    assert strength == pytest.approx(2, abs=3 * np.hypot(error, uncertainty))
     assert sum(fit["bins"]["observed"]) == 11_000
     assert fit["scans"]["mu"]["observed"]["significance"] > 10
     upper = fit["exclusion"]["mu"]["observed"]

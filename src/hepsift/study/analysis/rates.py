@@ -7,6 +7,7 @@ import numpy as np
 from hepsift.inference.likelihood import Likelihood
 from hepsift.inference.rates import WIDTH_METHODS, fit_rates
 from hepsift.inference.workspace import workspace
+from hepsift.inference.yields import GROUPS
 from hepsift.runtime.arrays import Array
 from hepsift.study.analysis.blocks import Block, Measured
 from hepsift.study.analysis.settings import HiggsWidthSettings
@@ -47,11 +48,13 @@ def precision_block(study: Study, tallies: Sequence[Tally], *, binned: bool) -> 
 
 def _observed(likelihood: Likelihood, counts: Array) -> Block:
     """The fitted factor on the signal, and its standard deviation."""
-    replica, free = np.zeros(1, dtype=int), np.arange(likelihood.size) > 0
-    start = likelihood.points(1, **{STRENGTH: 1.0})
-    best = likelihood.fit(start, replica, likelihood.observed(counts[None]), free).checked().points
+    replica, free = np.arange(1 + GROUPS), np.arange(likelihood.size) > 0
+    start = likelihood.points(len(replica), **{STRENGTH: 1.0})
+    data = likelihood.observed(np.tile(counts, (len(replica), 1)))
+    best = likelihood.fit(start, replica, data, free).checked().points
     _, hessian = likelihood.derivatives(best, replica, likelihood.asimov(best, replica))
-    return {"strength": best[0, 1], "uncertainty": np.sqrt(np.linalg.inv(hessian[0, 1:, 1:])[0, 0])}
+    variance = np.linalg.inv(hessian[0, 1:, 1:])[0, 0]
+    return {"strength": Measured(best[:, 1]), "uncertainty": np.sqrt(variance)}
 
 
 def width_block(study: Study, tallies: Sequence[Tally], *, binned: bool) -> Block:

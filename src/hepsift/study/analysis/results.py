@@ -32,8 +32,8 @@ class Selection:
     binned: Binned | None
 
 
-def analyse(study: Study, channels: Mapping[str, Channel]) -> Block:
-    """The blocks as plain JSON values, and under "workspaces" pyhf's files by their stems.
+def analyse(study: Study, channels: Mapping[str, Channel], folder: str = "workspaces") -> Block:
+    """The blocks as plain JSON values, and under "workspaces" pyhf's files by path in `folder`.
 
     A study without channels has one named "", whose block is the top level.
     """
@@ -54,7 +54,7 @@ def analyse(study: Study, channels: Mapping[str, Channel]) -> Block:
     if "" not in channels:
         combines = not study.is_classification and _are_disjoint(study, channels, flags)
         blocks[""] = _combine(study, channels, selections) if combines else {}
-    workspaces = dict(_take_workspaces(blocks))
+    workspaces = dict(_take_workspaces(blocks, folder))
     result = {"kind": study.result.kind, "flags": flags, **_arranged(blocks.pop(""))}
     if blocks:
         result["channels"] = {label: _arranged(block) for label, block in blocks.items()}
@@ -160,15 +160,17 @@ def _are_disjoint(study: Study, channels: Mapping[str, Channel], flags: list[str
     return not flags
 
 
-def _take_workspaces(blocks: Mapping[str, Mapping[str, Block]]) -> Iterator[tuple[str, Block]]:
+def _take_workspaces(
+    blocks: Mapping[str, Mapping[str, Block]], folder: str
+) -> Iterator[tuple[str, Block]]:
     """Move each pyhf model out of its block, and leave there the name of its file."""
     for label, table in blocks.items():
         for name, block in table.items():
             for coefficient, entry in block.get("likelihood", {}).get("workspaces", {}).items():
                 words = filter(None, [label, name, coefficient])
                 stem = "+".join(quote(word, safe="") for word in words)
-                entry["file"] = f"workspaces/{stem}.json"
-                yield stem, entry.pop("model")
+                entry["file"] = f"{folder}/{stem}.json"
+                yield entry["file"], entry.pop("model")
 
 
 def _arranged(blocks: Mapping[str, Block]) -> Block:
