@@ -89,7 +89,7 @@ def run(
             if draft is not None:
                 from hepsift.report.page import write_report
 
-                write_report(results, draft, workspace.executor)
+                write_report(results, draft, workspace.executor, store)
     return Result(results)
 
 

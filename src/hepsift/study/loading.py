@@ -103,15 +103,14 @@ def points_of(document: Document) -> list[Point]:
 
 
 def _with_generator_defaults(document: Document) -> Document:
-    match document:
-        case {"generator": {**defaults}, "samples": {**samples}}:
-            whole = {
-                name: merged({"generator": defaults}, sample)
-                for name, sample in samples.items()
-                if isinstance(sample, Mapping) and "generator" in sample
-            }
-            return merged(document, {"samples": whole})
-    return document
+    defaults = {k: document[k] for k in ("generator", "detector", "filter") if k in document}
+    samples = document.get("samples")
+    whole = {
+        name: merged(defaults, sample)
+        for name, sample in (samples.items() if isinstance(samples, Mapping) else ())
+        if isinstance(sample, Mapping) and "generator" in sample
+    }
+    return merged(document, {"samples": whole}) if whole else document
 
 
 def _leaves(value: Any, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], list[Any]]]:

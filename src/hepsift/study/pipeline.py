@@ -93,7 +93,9 @@ def prepare(
     return study, plans, {name: sources[name] for name in study.samples}
 
 
-def run_point(study: Study, workspace: Workspace) -> tuple[dict[str, Any], dict[str, Channel]]:
+def run_point(
+    study: Study, workspace: Workspace, pyhf_folder: str
+) -> tuple[dict[str, Any], dict[str, Channel]]:
     """The results of one point of a sweep, or of a study that has none, and its channels."""
     study, plans, sources = prepare(study, workspace)
     channels, blocks = {}, {}
@@ -117,7 +119,7 @@ def run_point(study: Study, workspace: Workspace) -> tuple[dict[str, Any], dict[
         "inputs": inputs,
         **blocks.get("", {"channels": blocks}),
     }
-    results = analyse(study, channels)
+    results = analyse(study, channels, pyhf_folder)
     add_validity(study, channels, results)
     return merged(results, described), channels
 

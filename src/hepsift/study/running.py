@@ -13,7 +13,7 @@ from hepsift.study.hardware.blocks import device_of
 from hepsift.study.loading import Document, Point
 from hepsift.study.pipeline import plan, run_point
 from hepsift.study.selection import Recipe
-from hepsift.study.stored import file_name, store_channel, store_index
+from hepsift.study.stored import store_channel, store_index
 from hepsift.study.workspace import Workspace
 
 FORMAT_VERSION = 1
@@ -35,15 +35,15 @@ def run_study(
     blocks = []
     index: list[dict[str, Any]] = []
     for number, point in enumerate(points, start=1):
+        where = f"point-{number}" if point.swept else ""
         with located(point.label):
-            block, channels = run_point(point.study, workspace)
+            block, channels = run_point(point.study, workspace, f"workspaces/{where}".rstrip("/"))
         workspaces = block.pop("workspaces", {})
         blocks.append({"swept": point.swept, **block} if point.swept else block)
         if folder is None:
             continue
-        where = f"point-{number}" if point.swept else ""
-        for stem, model in workspaces.items():
-            _write(folder / "workspaces" / where / f"{file_name(stem)}.json", model)
+        for file, model in workspaces.items():
+            _write(folder / file, model)
         index.append({})
         for name, channel in channels.items():
             recipe = Recipe.of(point.study, channel.settings, workspace.observables)

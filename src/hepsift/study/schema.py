@@ -178,6 +178,10 @@ class Study(Settings):
     """Samples, by name."""
     generator: dict[str, Any] = {}
     """Defaults for the `generator` table of every sample that has one, such as `events`."""
+    detector: Detector | None = None
+    """The default `detector` of generated samples."""
+    filter: str | None = None
+    """The default `filter` of generated samples."""
     coefficients: dict[str, Coefficient] = {}
     """Units of Wilson coefficients, by name."""
     definitions: dict[str, str] = {}
