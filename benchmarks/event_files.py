@@ -95,7 +95,10 @@ def write_lhco(path: Path, size: int) -> None:
 
 
 def write_delphes(path: Path, size: int, events: int = 5000) -> None:
-    """Each run of `events` is a basket of each branch. Only the flow is out of order in pT."""
+    """Plain lists under Delphes's names, since uproot cannot write its TClonesArrays.
+
+    Each run of `events` is a basket of each branch. Only the flow is out of order in pT.
+    """
     random = np.random.default_rng(4)
     columns = {"Event": ak.unflatten(ak.zip({"Weight": np.ones(events, np.float32)}), 1)}
     columns["Event"] = ak.from_regular(columns["Event"])

@@ -5,6 +5,7 @@ import tracemalloc
 from unittest.mock import patch
 
 import awkward as ak
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -13,6 +14,7 @@ from support.event_files import lhe, lhe_event, many_events, random_lhe, same, s
 from hepsift.events.formats import delimited, hepmc, lhco, text
 from hepsift.events.formats import lhe as lhe_format
 from hepsift.events.reading import iterate, pieces, read
+from hepsift.events.summary import inspect
 from hepsift.runtime.errors import InputError
 
 READERS = {"lhe": lhe_format, "lhco": lhco, "hepmc2": hepmc, "hepmc3": hepmc, "csv": delimited}
@@ -49,6 +51,21 @@ def test_a_file_cut_at_any_byte_inside_an_event_is_never_read_short(tmp_path, ki
         # LHCO has no closing line, so it can be cut between events, or in a last dummy column.
         complete = 1 if kind == "lhco" and between_events - 3 <= size <= between_events else 2
         assert events.tolist() == whole[:complete].tolist()
+
+
+@pytest.mark.parametrize("kind", READERS)
+def test_random_damage_gives_events_or_an_input_error(tmp_path, kind):
+    random, content = np.random.default_rng(5), many_events(kind, 3).encode()
+    scraps = [b"", b"\n", b"<", b">", b"#", b"-", b" ", b"9999", b"nan", b"e999", b"\0", b"\xff"]
+    refused = 0
+    for _ in range(60):
+        start, length = random.integers(len(content)), random.choice([0, 1, 3, 40])
+        damaged = content[:start] + scraps[random.integers(len(scraps))] + content[start + length :]
+        try:
+            inspect(saved(tmp_path, damaged))
+        except InputError:
+            refused += 1
+    assert refused > 10
 
 
 @pytest.mark.parametrize("compress", [gzip.compress, bz2.compress, lzma.compress])

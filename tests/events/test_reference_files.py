@@ -69,7 +69,8 @@ def test_root_and_lhco_agree_to_the_printed_precision(shared, name):
     steps = {"pt": 0.01, "eta": 0.001, "phi": 0.001, "mass": 0.01, "charge": 0.1, "btag": 0.1}
     for field in fields:
         sides = [
-            ak.singletons(e[field]) if field == "missing" else e[field] for e in (exact, printed)
+            ak.unflatten(e[field], np.ones(len(e), int)) if field == "missing" else e[field]
+            for e in (exact, printed)
         ]
         assert ak.num(sides[0]).tolist() == ak.num(sides[1]).tolist()
         # Objects whose printed pT is equal may come in either order, so all pairs are tried.

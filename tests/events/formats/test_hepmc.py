@@ -53,6 +53,10 @@ def test_the_cross_section_is_the_last_events_for_the_nominal_weight(tmp_path):
     assert describe(path).cross_section_pb == 4.5
 
 
+def test_the_content_outranks_the_marker(tmp_path):
+    assert describe(saved(tmp_path, hepmc(2, hepmc3_event()))).format == "hepmc3"
+
+
 def test_unshowered_events_are_at_parton_level(tmp_path):
     text = hepmc(3, "E 0 0 2\nP 1 0 5 3 4 0 5 0 1\nP 2 0 21 1 0 0 1 0 1\n")
     assert read(saved(tmp_path, text)).jets.btag.tolist() == [[True, False]]

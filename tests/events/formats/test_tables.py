@@ -83,6 +83,8 @@ def test_another_weight_is_named_but_not_applied(tmp_path):
         (CLEAN.partition("\n")[2], "no line of 4 column names"),
         ("a\tb\n1,234\t5\n", "decimals or thousands"),
         ("x,weight\n1,2 pb\n", "'weight' holds text"),
+        ("a;b\n1 200,5;2\n", "line 2: '1 200,5' in column 'a'"),
+        (CLEAN.replace("\n", "\r"), "end in CR alone"),
         (CLEAN.encode("utf-16"), "UTF-16"),
         ("Dear reader,\nnothing here.\n", "no format that hepsift reads"),
     ],

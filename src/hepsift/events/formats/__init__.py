@@ -28,6 +28,7 @@ _REFUSED = {
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": "it is a spreadsheet or zip archive. Save as CSV, or unpack.",
     rb"(?s).{257}ustar": "it is a tar archive. Unpack it.",
     rb"\x28\xb5\x2f\xfd": "it is compressed with zstd. Unpack it, or use gzip.",
+    rb"[^\n\0\r]*+\r[^\n\0]++\Z": "its lines end in CR alone. Save it with LF or CRLF line ends.",
     rb"version https://git-lfs": "it is a Git LFS pointer. Run `git lfs pull`.",
 }
 

@@ -17,9 +17,10 @@ TRUE, FALSE = ["True", "true", "TRUE"], ["False", "false", "FALSE"]
 
 _NUMBER = re.compile(r"(?i)[-+]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?|nan|inf|infinity)")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_GROUPED = re.compile(r"[-+]?\d{1,3}([\s,.']\d{3})+([.,]\d+)?")
 _UNKNOWN = (
     "it is in no format that hepsift reads: LHE, LHCO, HepMC, ROOT, Parquet, or a table of "
-    "numbers under a line of column names."
+    "numbers under a line of column names. If it is a table, it has no rows."
 )
 
 
@@ -129,7 +130,8 @@ def _header(
 
 def _kind(cells: Collection[str]) -> str:
     given = [cell for cell in cells if cell not in ABSENT]
-    if not given or any(map(_is_number, given)):
+    # Numbers with separators are numbers, to be refused by line, and not text.
+    if not given or any(_is_number(cell) or _GROUPED.fullmatch(cell) for cell in given):
         return "double"
     return "bool" if set(given) <= {*TRUE, *FALSE} else "binary"
 

@@ -24,7 +24,7 @@ PIECE_BYTES = 512 << 20
 FINAL, BEAM = 1, 4
 NOMINAL_NAMES = ("weight", "default", "nominal", "0", "")
 
-_VERSIONS = {b"IO_GenEvent": 2, b"Asciiv3": 3}
+_KINDS = (b"IO_GenEvent", b"Asciiv3")
 _MARKER = re.compile(rb"HepMC::(\w{1,40})-(START|END)_EVENT_LISTING")
 _UNITS = {
     (momentum, length): (gev, mm)
@@ -37,7 +37,7 @@ _UNITS = {
 class Listing:
     """The events between a start and an end marker. Files joined by `cat` have several."""
 
-    version: int
+    version: int = 3
     prelude: str = ""  # the lines before the first event
     names: tuple[str, ...] | None = None  # of the weights; known once an event has been seen
 
@@ -140,11 +140,8 @@ def _stretches(
                 raise block.fault(block.size, cause)
             else:
                 if listing.names is None:
-                    listing.prelude += block.string(0, [*block.events[:1], block.size][0])
+                    _learn(listing, lines)
                 if len(block.events):
-                    listing.names = (
-                        _names(listing, lines) if listing.names is None else listing.names
-                    )
                     yield listing, lines
                 first += len(block.events)
             if marker:
@@ -152,11 +149,21 @@ def _stretches(
 
 
 def _listing(marker: re.Match[bytes]) -> Listing | None:
-    if bytes(marker[1]) not in _VERSIONS:
+    if marker[1] not in _KINDS:
         raise InputError(
             f"HepMC's {marker[1].decode()} format is not read. Write IO_GenEvent or Asciiv3."
         )
-    return Listing(_VERSIONS[bytes(marker[1])]) if marker[2] == b"START" else None
+    return Listing() if marker[2] == b"START" else None
+
+
+def _learn(listing: Listing, lines: Lines) -> None:
+    """Take in the start of a listing, up to and with its first event."""
+    block = lines.block
+    listing.prelude += block.string(0, [*block.events[:1], block.size][0])
+    if len(block.events):
+        # Early releases of version 3 wrote the marker of version 2, so the event line decides.
+        listing.version = 2 if len(block.string(block.events[0]).split()) > 10 else 3
+        listing.names = _names(listing, lines)
 
 
 def _graph(listing: Listing, lines: Lines) -> Graph:
