@@ -53,7 +53,9 @@ def make_chunk(
             weights.append(listed.content.data[listed.offsets.data[:-1]])
             yield batch["prt"]
 
-    events, level = observe(records(), job, seed, path.with_name("delphes.log"))
+    # The cache keeps this folder if the chunk fails.
+    log = path.parent.with_suffix(".scratch") / "delphes.log"
+    events, level = observe(records(), job, seed, log)
     prescales = np.array(veto.prescales if veto else [1.0])
     events["weight"] = np.concatenate(weights) * prescales
     events["number"] = first + np.arange(count)
@@ -100,6 +102,7 @@ def observe(records: Iterable[ak.Array], job: Job, seed: int, log: Path) -> tupl
         from hepsift.generate import delphes
 
         card = delphes.card_text(job.detector, job.folder)
+        log.parent.mkdir(exist_ok=True)
         return delphes.simulate(records, card, seed, log), "detector"
     parts = [_final_state(batch.layout) for batch in records]
     columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import torch
 import xxhash
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
@@ -81,7 +82,7 @@ class Network(ClassifierMixin, BaseEstimator):
     ) -> Self:
         """Train. Progress is kept in the folder `checkpoint`, from which the same call resumes."""
         recipe = self._recipe()
-        if not isinstance(X, Mapping):
+        if _is_table(X):
             table, y = validate_data(self, X, y, dtype=np.float64)
             X = {TABLE: table}
         labels, weights = self._labels_and_weights(y, sample_weight, count_events(X))
@@ -102,7 +103,11 @@ class Network(ClassifierMixin, BaseEstimator):
             checkpoint = Path(checkpoint) / f"{type(self).__name__}-{digest(key)}.npz"
         with _exact_arithmetic():
             self.parameters_ = trainer.run(checkpoint)
-        self.history_ = asdict(trainer.history) | {"kept_epoch": trainer.history.kept_epoch}
+        self.losses_ = {
+            "training loss": trainer.history.training_loss,
+            "validation loss": trainer.history.validation_loss,
+        }
+        self.kept_epoch_ = trainer.history.kept_epoch
         self.parameter_count_ = sum(parameter.numel() for parameter in network.parameters())
         if checkpoint is not None:
             checkpoint.unlink(missing_ok=True)
@@ -111,7 +116,7 @@ class Network(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> Array:
         check_is_fitted(self, "parameters_")
         features: Features = X
-        if not isinstance(X, Mapping):
+        if _is_table(X):
             table = validate_data(self, X, dtype=np.float64, reset=False, ensure_min_samples=0)
             features = {self.inputs_[0]["name"]: table}
         network = self._network(seed=0).eval()
@@ -130,12 +135,11 @@ class Network(ClassifierMixin, BaseEstimator):
         return labels
 
     def summary(self) -> dict[str, Any]:
-        curves = {name: self.history_[f"{name}_loss"] for name in ("training", "validation")}
         return {
             "parameters": self.parameter_count_,
-            "epochs": len(curves["training"]),
-            "kept_epoch": self.history_["kept_epoch"],
-            "training_curve": {f"{name} loss": curve for name, curve in curves.items() if curve},
+            "epochs": len(self.losses_["training loss"]),
+            "kept_epoch": self.kept_epoch_,
+            "training_curve": {name: curve for name, curve in self.losses_.items() if curve},
         }
 
     def _recipe(self) -> Recipe:
@@ -191,8 +195,12 @@ class Network(ClassifierMixin, BaseEstimator):
             return self.precision == "bfloat16"
         kind = self._device().type
         if kind == "cuda":
-            return torch.cuda.is_bf16_supported(including_emulation=False)
-        return kind == "cpu" and torch.cpu._is_avx512_bf16_supported()
+            return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+        return kind == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
+
+
+def _is_table(X: Any) -> bool:
+    return issparse(X) or not isinstance(X, Mapping)  # one of SciPy's sparse tables is a dict
 
 
 def _held_out(labels: Array, weights: Array, random: np.random.Generator) -> Array:

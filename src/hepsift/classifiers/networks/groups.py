@@ -25,7 +25,7 @@ def assign(energy: Array, x: Array, y: Array, z: Array, offsets: Array, groups: 
             for i in range(start, stop):
                 hardness = energy[i] * energy[i] * distance[i]
                 if hardness > hardest:
-                    seed, hardest = i, hardness
+                    seed, hardest = np.uint64(i), hardness
             if hardest == 0:
                 break
             sx, sy, sz = x[seed], y[seed], z[seed]

@@ -110,5 +110,5 @@ class _RunSums(torch.autograd.Function):
 
 def run_sums(rows: Tensor, shares: Tensor, counts: Tensor) -> tuple[Tensor, Tensor]:
     """The sum of each run of `padded` rows, plain and weighted by `shares`."""
-    plain, weighted = _RunSums.apply(rows, shares, counts)
+    plain, weighted = _RunSums.apply(rows, shares, counts)  # type: ignore[no-untyped-call]
     return plain[:-1], weighted[:-1]

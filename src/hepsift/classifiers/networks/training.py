@@ -20,6 +20,7 @@ LEAST_STEPS = 16  # in an epoch; a small sample gets small batches
 WARM_UP_STEPS = 100
 COOLING_SHARE = 0.6  # of the planned epochs
 LEAST_PROBABILITY = 1e-3
+BATCH_NORMS = (nn.BatchNorm1d, nn.BatchNorm2d)
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,7 @@ class Trainer:
         self.optimiser = torch.optim.AdamW(groups, recipe.learning_rate, betas, fused=True)
         self.history = History((1 - COOLING_SHARE) * recipe.epochs, recipe.epochs)
         self.kept: dict[str, Array] = {}
+        self.norms = [m for m in self.network.modules() if isinstance(m, BATCH_NORMS)]
         self.signed = bool((self.train.weights < 0).any())
 
     def run(self, checkpoint: Path | None) -> dict[str, Array]:
@@ -135,6 +137,8 @@ class Trainer:
         for step, (batch, values) in enumerate(track(drawn, label, len(batches))):
             for group in self.optimiser.param_groups:
                 group["lr"] = self._rate(epoch + (step + 0.5) / len(batches), len(batches))
+            for norm in self.norms:  # a plain mean at first, or a short training keeps the 0 and 1
+                norm.momentum = max(0.1, 1 / (epoch * len(batches) + step + 1))
             loss = self._summed_loss(values, batch, np.sign(events.weights[batch]))
             self.optimiser.zero_grad()
             (loss / len(batch)).backward()
