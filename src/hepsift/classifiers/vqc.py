@@ -42,7 +42,8 @@ class VQC(EncodedClassifier):
         weights = events.by_class(len(self.classes_))
         self.parameters_, self.training_curve_ = lbfgs(
             lambda parameters: readout.loss(parameters, states, weights),
-            ansatz.localised_start(np.random.default_rng(self.seed_)),
+            # From a localised start, a shallow classifier tends to stall in a poor minimum.
+            np.random.default_rng(self.seed_).uniform(-np.pi, np.pi, ansatz.size),
             self.steps,
             1e-7,
             "Training VQC",
