@@ -131,6 +131,7 @@ def test_the_floor_and_a_heavy_sample_with_no_survivor_are_flagged():
     assert cut["samples"]["heavy"]["upper_bound"] == pytest.approx(50 * 2.9957, rel=1e-4)
     assert cut["floor"]["more_events"] > 1
     assert any("No test event of heavy" in flag for flag in block["flags"])
+    assert any("No test event of heavy" in flag for flag in block["likelihood"]["flags"])
     assert any("floor on effective events sets the cut" in flag for flag in block["flags"])
 
 

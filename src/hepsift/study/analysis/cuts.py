@@ -8,11 +8,10 @@ from operator import add
 import numpy as np
 
 from hepsift.inference.counting import Count, Cut, best_cut, effective_events, trial_thresholds
-from hepsift.inference.yields import error
 from hepsift.runtime.arrays import Array
-from hepsift.runtime.errors import InputError
 from hepsift.study.analysis.blocks import Block, Measured
 from hepsift.study.analysis.tally import UNSEEN, Tally, counting_settings
+from hepsift.study.analysis.unseen import unseen_flags, with_background
 from hepsift.study.channel import Channel, Fold, Part
 from hepsift.study.schema import Study
 
@@ -83,7 +82,7 @@ def cut_and_count(
             "simulate more of it."
         )
     if tally is passed:
-        flags += _unseen_flags(tally, lambda changed: cost(count_of(changed)))
+        flags += unseen_flags(tally, lambda changed: cost(count_of(changed)), "passes the cut")
     block = {
         "threshold": np.median(thresholds),
         "fold_thresholds": np.array(thresholds),
@@ -98,35 +97,6 @@ def cut_and_count(
         "floor": _floor(tuned, passed, flags),
     }
     return Counted(tally, count, block, flags)
-
-
-def with_background(tally: Tally, flags: list[str]) -> Tally:
-    """The tally itself, or if it has no background, one with the samples' upper bounds."""
-    if tally.background[0].sum() > 0:
-        return tally
-    if not tally.typical[:, 0].any():
-        raise InputError('there is no background; give a sample role = "background"')
-    flags.append(
-        "No positive background is left in the test part, so its 95% CL upper bound stands in "
-        "for it; simulate more of it."
-    )
-    return tally.with_bounds(tally.yields[0, :, :, 0].sum(axis=1) <= 0)
-
-
-def _unseen_flags(tally: Tally, cost: Callable[[Tally], Array]) -> list[str]:
-    """The background samples with no survivor, if their upper bounds would move the result."""
-    unseen = (tally.events[:, 0, 0] == 0) & (tally.typical[:, 0] != 0)
-    before = cost(tally)
-    if not unseen.any() or not np.isfinite(before).all():
-        return []
-    change = cost(tally.with_bounds(unseen))[0] - before[0]
-    if abs(change) <= max(float(error(before)), 0.01 * before[0]):
-        return []
-    names = ", ".join(np.array(tally.samples)[unseen])
-    return [
-        f"No test event of {names} passes the cut. At the 95% CL upper bound the result would be "
-        f"{change / before[0]:.0%} weaker; simulate more."
-    ]
 
 
 def _survivors(both: Tally) -> Block:

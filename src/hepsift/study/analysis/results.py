@@ -100,7 +100,7 @@ def _block(study: Study, selections: Sequence[Selection], *, whole: bool) -> Blo
         block = limits.counting_block(study, cuts)
     else:
         block = rates_block([counted.tally for counted in cuts[STRENGTH]], binned=False)
-    if tallies := [tally for s in selections if s.binned for tally in s.binned.tallies]:
+    if tallies := [selection.binned.tally for selection in selections if selection.binned]:
         if study.result.kind == "limits":
             block["likelihood"] = limits.likelihood_block(study, tallies)
         else:

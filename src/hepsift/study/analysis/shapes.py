@@ -11,15 +11,15 @@ from hepsift.inference.binning import Binning, bin_starts, choose_binning
 from hepsift.inference.counting import effective_events
 from hepsift.runtime.arrays import Array
 from hepsift.study.analysis.blocks import Block, rounded
-from hepsift.study.analysis.cuts import with_background
 from hepsift.study.analysis.tally import Tally, counting_settings
+from hepsift.study.analysis.unseen import unseen_flags, with_background
 from hepsift.study.channel import Channel, Part
 from hepsift.study.schema import Study
 
 
 @dataclass(frozen=True)
 class Binned:
-    tallies: list[Tally]  # one, unless the folds chose binnings of different shapes
+    tally: Tally
     block: Block
     flags: list[str]
 
@@ -67,18 +67,26 @@ def bin_scores(
                 "background in the test part, and are merged with their neighbours."
             )
         tallies.append(with_background(tally.merged(starts), flags))
-    return Binned(tallies, {"binnings": binnings, "bins": _table(tallies)}, flags)
+    whole = reduce(Tally.followed_by, tallies)
+
+    def cost(changed: Tally) -> Array:
+        # The unchanged yields go first, since they fix where the information is taken.
+        counts = np.concatenate([whole.yields[:1], changed.yields]).sum(axis=1)
+        with np.errstate(divide="ignore"):
+            inverse_significance: Array = information(counts)[1:].sum(axis=1) ** -0.5
+        return inverse_significance
+
+    flags += unseen_flags(whole, cost, "is in the purest bins")
+    return Binned(whole, {"binnings": binnings, "bins": _table(whole)}, flags)
 
 
-def _table(tallies: list[Tally]) -> Block:
-    first = tallies[0]
-    yields = np.concatenate([tally.yields[0] for tally in tallies], axis=1)
-    squares = np.concatenate([tally.squares[..., 0].sum(axis=0) for tally in tallies])
-    backgrounds = zip(first.samples, yields[..., 0], strict=True)
-    signals = zip(first.terms[1:], yields.sum(axis=0).T[1:], strict=True)
+def _table(tally: Tally) -> Block:
+    yields, squares = tally.yields[0], tally.squares[..., 0].sum(axis=0)
+    backgrounds = zip(tally.samples, yields[..., 0], strict=True)
+    signals = zip(tally.terms[1:], yields.sum(axis=0).T[1:], strict=True)
     return {
         "background": {sample: rounded(row) for sample, row in backgrounds if row.any()},
         "signal": [{"term": term, "yields": rounded(row)} for term, row in signals],
         "effective_events": rounded(effective_events(yields[..., 0].sum(axis=0), squares)),
-        "observed": np.concatenate([t.data[:, 0] for t in tallies]) if first.has_data else None,
+        "observed": tally.data[:, 0] if tally.has_data else None,
     }

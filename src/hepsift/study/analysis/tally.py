@@ -65,6 +65,12 @@ class Tally:
     def __add__(self, other: Self) -> Self:
         return replace(self, **{key: getattr(self, key) + getattr(other, key) for key in _SUMS})
 
+    def followed_by(self, other: Self) -> Self:
+        sums: dict[str, Any] = {
+            key: np.concatenate([getattr(self, key), getattr(other, key)], axis=-2) for key in _SUMS
+        }
+        return replace(self, **sums)
+
     def _rebinned(self, change: Callable[[Array], Array]) -> Self:
         sums: dict[str, Any] = {key: change(getattr(self, key)) for key in _SUMS}
         return replace(self, **sums)
@@ -85,10 +91,17 @@ class Tally:
         total: Array = self.yields[..., 0].sum(axis=1)
         return total
 
-    def with_bounds(self, samples: Array) -> Self:
-        """With these samples' background, in the last bin, at its upper bound for no events."""
+    def with_bounds(self, unseen: Array) -> Self:
+        """With each sample's background at its upper bound for no events, in its `unseen` bins.
+
+        `unseen` is (sample, bin). A bound is spread over them as the rest of the background is.
+        """
+        shares = unseen * np.maximum(self.background[0], 1e-100)
+        shares /= np.maximum(shares.sum(axis=1, keepdims=True), 1e-200)
         yields = self.yields.copy()
-        yields[:, samples, -1, 0] = UNSEEN * np.abs(self.typical[samples, 0])
+        yields[..., 0] = np.where(
+            unseen, UNSEEN * np.abs(self.typical[:, :1]) * shares, yields[..., 0]
+        )
         return replace(self, yields=yields)
 
     def count(self, study: Study, coefficient: str) -> Count:
