@@ -15,7 +15,7 @@ import awkward as ak
 import numpy as np
 import pythia8mc
 
-from hepsift.events import record
+from hepsift.events import ancestry, record
 from hepsift.events.info import Beam, FileInfo, Level
 from hepsift.generate.job import Job
 from hepsift.generate.pythia import Focus, PythiaSettings
@@ -23,7 +23,7 @@ from hepsift.generate.pythia_processes import CHANNELS, Products, Tree, parse
 from hepsift.runtime.arrays import Array
 from hepsift.runtime.errors import InputError, nearest
 
-BATCH_EVENTS = 1000  # whole records take about 20 kB an event
+BATCH_EVENTS = 500  # whole records are large, and more at once would cost page faults
 MILLIBARN = 1e9  # pb
 FIRST_OUTGOING = 5  # after the system, two beams and two incoming particles
 FLAG_WORDS = ("on", "off", "true", "false", "yes", "no", "ok", "1", "0")
@@ -122,22 +122,10 @@ def _final_state(lists: Any) -> dict[str, Array]:
     vertex = vertices.to_IndexedOptionArray64().index.data[final]
     for axis in "xyz":  # a particle from the collision point has no vertex, which is index -1
         columns[f"v{axis}"] = np.append(vertices.content.content(f"p{axis}").data, 0.0)[vertex]
-    columns["prompt"] = _is_prompt(pdg, mother, final, np.repeat(offsets[:-1], counts))
+    event_start = np.repeat(offsets[:-1], np.diff(offsets))
+    parent = np.where(mother > 0, mother + event_start, np.arange(len(pdg)))
+    columns["prompt"] = ancestry.is_prompt(parent, pdg, ancestry.DECAYED * (status < 0))[final]
     return columns
-
-
-def _is_prompt(pdg: Array, mother: Array, rows: Array, event_start: Array) -> Array:
-    """Whether each of `rows` comes from the collision, perhaps by way of a tau, not a hadron."""
-    ancestor = mother[rows]
-    climbing = np.arange(len(rows))
-    while len(climbing):
-        at = event_start[climbing] + ancestor[climbing]
-        code = np.abs(pdg[at])
-        further = (code >= 11) & (code <= 22) & (code != 21) & (ancestor[climbing] > 2)
-        climbing = climbing[further]
-        ancestor[climbing] = mother[at[further]]
-    prompt: Array = (np.abs(pdg[event_start + ancestor]) < 100) | (ancestor <= 2)
-    return prompt
 
 
 class Veto(pythia8mc.UserHooks):  # type: ignore[misc]
