@@ -7,6 +7,9 @@ if TYPE_CHECKING:
     from hepsift.api import apply, load, run
     from hepsift.classifiers.neighbours import KNN, TKNN
     from hepsift.classifiers.qsn import QSN
+    from hepsift.classifiers.qsvm import QSVM
+    from hepsift.classifiers.trees import BoostedTrees
+    from hepsift.classifiers.vqc import VQC
     from hepsift.classifiers.vqsn import VQSN
     from hepsift.events.reading import iterate, read
     from hepsift.observables.fox_wolfram import fox_wolfram
@@ -22,6 +25,9 @@ _HOMES = {
     "fox_wolfram": "observables.fox_wolfram",
     "QSN": "classifiers.qsn",
     "VQSN": "classifiers.vqsn",
+    "VQC": "classifiers.vqc",
+    "QSVM": "classifiers.qsvm",
+    "BoostedTrees": "classifiers.trees",
     "KNN": "classifiers.neighbours",
     "TKNN": "classifiers.neighbours",
     "InputError": "runtime.errors",
@@ -30,8 +36,11 @@ _HOMES = {
 __all__ = [
     "KNN",
     "QSN",
+    "QSVM",
     "TKNN",
+    "VQC",
     "VQSN",
+    "BoostedTrees",
     "InputError",
     "apply",
     "fox_wolfram",

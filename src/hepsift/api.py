@@ -43,7 +43,7 @@ def run(
         The folder for `results.json`, `report.html`, plots and models. With none, nothing is kept
         but the cache.
     settings
-        Laid over the study, table by table: `{"seed": 2}`. None removes a key.
+        Laid over the study, table by table: `{"seed": 2, "split.folds": 5}`. None removes a key.
     observables
         Your own functions of events, by the name that expressions call them.
     classifiers

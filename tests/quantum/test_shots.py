@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
+from scipy.stats import binom
 
-from hepsift.quantum.shots import draw, event_keys
+from hepsift.quantum.shots import binomial, draw, event_keys
 
 KEYS = event_keys(np.arange(5000.0)[:, None])
 JOINT = np.array([0.05, 0.15, 0.2])
@@ -31,3 +32,13 @@ def test_the_seed_changes_the_shots():
 def test_keys_tell_apart_rows_of_small_integers():
     rows = np.indices((12, 12, 12)).reshape(3, -1).T - 5
     assert len(set(event_keys(rows))) == len(rows)
+
+
+@pytest.mark.parametrize(
+    ("trials", "chance"), [(0, 0.5), (1, 0.9), (12, 0.02), (1000, 0.31), (50, 0.999)]
+)
+def test_even_draws_give_the_binomial_distribution(trials, chance):
+    draws = (np.arange(100_000) + 0.5) / 100_000
+    counts = binomial(draws, np.full(len(draws), float(trials)), np.full(len(draws), chance))
+    shares = np.bincount(counts.astype(int), minlength=trials + 1) / len(draws)
+    assert shares == pytest.approx(binom.pmf(range(trials + 1), trials, chance), abs=2e-5)

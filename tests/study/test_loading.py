@@ -103,3 +103,9 @@ def test_generators_share_defaults_that_each_may_change():
         toy.study(samples, generator=defaults, result={"kind": "classification"})
     )
     assert [sample.generator.events for sample in point.study.samples.values()] == [100, 7]
+
+
+def test_a_setting_can_be_changed_by_its_dotted_key():
+    document = {"split": {"train": 0.3, "tune": 0.1}}
+    changes = {"split.tune": None, "split.folds": 2}
+    assert loading.changed(document, changes) == {"split": {"train": 0.3, "folds": 2}}

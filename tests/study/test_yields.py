@@ -147,3 +147,16 @@ def test_samples_that_would_give_a_wrong_polynomial_are_refused(tmp_path, change
     change(samples)
     with pytest.raises(hepsift.InputError, match=message):
         counted(samples)
+
+
+def test_a_stated_error_on_the_cross_section_is_part_of_the_monte_carlo_error(tmp_path):
+    samples = toy.separate_samples(tmp_path)
+    generate(tmp_path / "sm.parquet", DENSITIES["sm"], cross_section_error_pb=1e-4)
+    assert counted(samples, above=0)["background_error"] == pytest.approx(10, rel=0.01)
+
+
+def test_a_background_that_its_filter_emptied_gets_an_upper_bound(tmp_path):
+    before = {"generated_events": 1000, "generated_sum_weights": 7000.0, "cross_section_pb": 0.01}
+    file = toy.write_events(tmp_path / "none.parquet", np.empty(0), **before)
+    cut = counted(toy.separate_samples(tmp_path) | {"thin": {"files": file, "role": "background"}})
+    assert cut["samples"]["thin"]["upper_bound"] == pytest.approx(-np.log(0.05) * 1000 / 400)

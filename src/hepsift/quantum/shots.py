@@ -1,9 +1,11 @@
 """From probabilities to what a finite number of shots would count, and on to scores."""
 
+import math
+
 import numpy as np
-from scipy.stats import binom
 
 from hepsift.runtime.arrays import Array, scramble, uniform
+from hepsift.runtime.jit import kernel
 
 
 def event_keys(X: Array) -> Array:
@@ -43,9 +45,31 @@ def draw(
             counts[:, k] = left
             break
         chance = (probability / np.maximum(rest, np.finfo(float).tiny)).clip(0, 1)
-        counts[:, k] = binom.ppf(uniform(scramble(keys, seed), k), left, chance)
+        counts[:, k] = binomial(uniform(scramble(keys, seed), k), left, chance)
         left, rest = left - counts[:, k], rest - probability
     return counts.astype(np.int64)
+
+
+@kernel()
+def binomial(draws: Array, trials: Array, chances: Array) -> Array:
+    """Binomial counts from uniform draws, by taking outcomes outwards from the likeliest."""
+    counts = np.empty(len(draws))
+    for i in range(len(draws)):
+        n, p = trials[i], chances[i]
+        if p <= 0 or p >= 1:
+            counts[i] = n * p
+            continue
+        low = high = counts[i] = math.floor((n + 1) * p)
+        ways = math.lgamma(n + 1) - math.lgamma(low + 1) - math.lgamma(n - low + 1)
+        below = above = math.exp(ways + low * math.log(p) + (n - low) * math.log1p(-p))
+        left, odds = draws[i] - below, p / (1 - p)
+        while left > 0 and below + above > 1e-20:
+            below *= low / ((n - low + 1) * odds)
+            above *= (n - high) * odds / (high + 1)
+            low, high, left = low - 1, high + 1, left - below - above
+            if left <= 0:
+                counts[i] = low if left + above <= 0 else high
+    return counts
 
 
 def shares(counts: Array, priors: Array) -> Array:

@@ -2,7 +2,7 @@
 
 import json
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -75,13 +75,19 @@ def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> Document:
 
 
 def changed(document: Mapping[str, Any], changes: Mapping[str, Any]) -> Document:
-    """The study with other settings. A change to None removes the key."""
+    """The study with other settings, whose top-level keys may be dotted. None removes a key."""
 
     def pruned(table: Mapping[str, Any]) -> Document:
         kept = {key: value for key, value in table.items() if value is not None}
         return {key: pruned(v) if isinstance(v, Mapping) else v for key, v in kept.items()}
 
-    return pruned(merged(document, changes))
+    for key, value in changes.items():
+        document = merged(document, _nested(key.split("."), value))
+    return pruned(document)
+
+
+def _nested(keys: Sequence[str], value: Any) -> Document:
+    return {keys[0]: _nested(keys[1:], value) if keys[1:] else value}
 
 
 def points_of(document: Document) -> list[Point]:
@@ -94,9 +100,7 @@ def points_of(document: Document) -> list[Point]:
     for values in zip(*lists.values(), strict=True) if lists else [()]:
         settings = base
         for keys, value in zip(lists, values, strict=True):
-            for key in reversed(keys):
-                value = {key: value}
-            settings = merged(settings, value)
+            settings = merged(settings, _nested(keys, value))
         swept = dict(zip(map(".".join, lists), values, strict=True))
         points.append(Point(swept, expand(validated(Study, _with_generator_defaults(settings)))))
     return points

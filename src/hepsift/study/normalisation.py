@@ -11,6 +11,7 @@ from hepsift.study.sources import Source
 
 # Files whose cross sections differ by more are different processes, not estimates of one.
 DISAGREEMENT = 1.25
+TYPICAL_EVENTS = 10_000
 
 
 @dataclass(frozen=True)
@@ -21,21 +22,30 @@ class Normalisation:
     counts: Array  # (events,)
     dropped: float  # the counts of the events that a generator's filter did not store
     source: str | None  # where the cross section came from; None if the sample has none
+    relative_error: float = 0.0  # of the cross section, where the files state one
+    generated: int = 0
+    cross_section: float = 1.0
 
     @property
     def total(self) -> float:
         return float(self.counts.sum() + self.dropped)
 
+    @property
+    def typical(self) -> Array:
+        """The weights of a few events; if the filter kept none, of an average one."""
+        if len(self.weights):
+            return self.weights[:TYPICAL_EVENTS].copy()
+        return np.full((1, self.weights.shape[1]), self.cross_section * self.total / self.generated)
+
 
 def normalise(sample: Sample, sources: list[Source], weights: list[Array]) -> Normalisation:
     """`weights` has each file's (events, columns). With no cross section, they add up to 1."""
-    if not sum(map(len, weights)):
-        raise InputError("it has no events; if it has a `filter`, loosen it or generate more")
     generated = np.array(
         [s.info.generated_events or len(w) for s, w in zip(sources, weights, strict=True)]
     )
-    stated = _stated(sample, sources, generated)
-    cross_section, source = stated or (1.0, None)
+    if not generated.sum():
+        raise InputError("its files hold no events")
+    cross_section, error, source = _stated(sample, sources, generated)
     factor = sample.k_factor * sample.branching_ratio
     is_interference = sample.part in ("linear", "cross")
     if is_interference and not all(source.info.weighted for source in sources):
@@ -71,7 +81,16 @@ def normalise(sample: Sample, sources: list[Source], weights: list[Array]) -> No
     if not is_interference and counts.sum() + dropped <= 0:
         raise InputError("its weights do not add up to a positive number; is it a linear `part`?")
     scaled *= cross_section * factor
-    return Normalisation(scaled, counts, float(dropped), source)
+    relative_error = abs(error / cross_section) if cross_section else 0.0
+    return Normalisation(
+        scaled,
+        counts,
+        float(dropped),
+        source,
+        relative_error,
+        int(generated.sum()),
+        cross_section * factor,
+    )
 
 
 def _per_effective_event(weights: Array, default: float) -> float:
@@ -95,11 +114,14 @@ def _own_scale(file: Source, weights: Array, generated: int, cross_section: floa
     return conventions[fitting[0]] if len(fitting) == 1 and abs(mean) > noise else 0.0
 
 
-def _stated(sample: Sample, sources: list[Source], events: Array) -> tuple[float, str] | None:
+def _stated(
+    sample: Sample, sources: list[Source], events: Array
+) -> tuple[float, float, str | None]:
+    """The cross section, its error, and where it came from."""
     is_interference = sample.part in ("linear", "cross")
     stating = [place for place, s in enumerate(sources) if s.info.cross_section_pb is not None]
     if sample.cross_section is not None:
-        value, source = sample.cross_section, "the study"
+        value, error, source = sample.cross_section, 0.0, "the study"
     elif stating:
         values = np.array([sources[place].info.cross_section_pb for place in stating])
         if sample.files and not is_interference and values.max() > DISAGREEMENT * values.min() > 0:
@@ -109,13 +131,15 @@ def _stated(sample: Sample, sources: list[Source], events: Array) -> tuple[float
                 f"{values.max():g} pb, too far apart to be one process. Give each process its "
                 "own sample, or state the `cross_section`."
             )
-        value = float(np.average(values, weights=events[stating]))
+        errors = np.array([sources[place].info.cross_section_error_pb or 0 for place in stating])
+        shares = events[stating] / events[stating].sum()
+        value, error = float(shares @ values), float(np.linalg.norm(shares * errors))
         source = sources[stating[0]].info.cross_section_source
     else:
-        return None
+        return 1.0, 0.0, None
     if value <= 0 and not is_interference:
         raise InputError(
             f"its cross section is {value:g} pb, and only a linear or cross part can have one "
             "that is not positive. Correct `part` or `cross_section`."
         )
-    return value, source
+    return value, error, source

@@ -5,9 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from hepsift.inference.yields import GROUPS
+from hepsift.inference.yields import GROUPS, error
 from hepsift.observables.values import Value, concatenate, offsets_of
-from hepsift.runtime.arrays import Array
+from hepsift.runtime.arrays import Array, uniform
 from hepsift.runtime.errors import InputError
 from hepsift.study import split
 from hepsift.study.columns import Columns
@@ -15,8 +15,6 @@ from hepsift.study.normalisation import Normalisation, normalise
 from hepsift.study.schema import Sample, Study
 from hepsift.study.selection import CUTS_PASSED, NOMINAL, weight_column
 from hepsift.study.sources import Source
-
-TYPICAL_EVENTS = 10_000
 
 
 @dataclass(frozen=True)
@@ -63,6 +61,7 @@ class SelectedSample:
     # From before the cuts.
     counts: Array  # (cells, groups)
     typical: Array  # the weights of its first few events
+    jitter: Array  # (replicas,): factors whose spread is the stated cross section's own error
     cross_sections: Array  # (slots,)
     variances: Array  # (slots,)
     cutflow: dict[str, Any]
@@ -103,7 +102,8 @@ class SelectedSample:
             keys=keys[kept],
             cell=cell[kept],
             counts=counts + scaled.dropped * shares[:, None] / GROUPS,
-            typical=scaled.weights[:TYPICAL_EVENTS].copy(),
+            typical=scaled.typical,
+            jitter=_jitter(scaled.relative_error, sources[0].digest),
             cross_sections=scaled.weights.sum(axis=0) / total,
             variances=np.einsum("es,es->s", scaled.weights, scaled.weights) / total**2,
             cutflow=_cutflow(sample, scaled, passed, cuts, study),
@@ -115,10 +115,17 @@ class SelectedSample:
     def denominators(self, cells: list[int]) -> Array:
         """The sum of weights in these cells before any cut, for each jackknife replica."""
         by_group = self.counts[cells].sum(axis=0)
-        replicas = np.concatenate([[by_group.sum()], by_group.sum() - by_group])
+        replicas: Array = np.concatenate([[by_group.sum()], by_group.sum() - by_group])
         if np.any(replicas * self.counts.sum() <= 0):
             raise InputError("it has too few events to split three ways; give it more")
-        return replicas
+        return replicas * self.jitter
+
+
+def _jitter(relative_error: float, file_digest: str) -> Array:
+    draws = uniform(np.arange(GROUPS), int(file_digest[:16], 16))
+    pattern = np.concatenate([[0], draws - draws.mean()])
+    factors: Array = np.exp(min(relative_error, 1) * pattern / error(pattern))
+    return factors
 
 
 def _joined(tables: list[Columns], name: str) -> Array:

@@ -2,6 +2,7 @@ import pytest
 from support.hardware import run, search_study, upper_end
 
 from hepsift.runtime.errors import InputError
+from hepsift.study.hardware import subsets
 
 
 @pytest.fixture
@@ -55,3 +56,12 @@ def test_a_circuit_too_large_for_the_report_leaves_a_note(study):
 def test_bad_settings_are_named(study, table, reason):
     with pytest.raises(InputError, match=reason):
         run(study, hardware=table)
+
+
+def test_a_large_sample_is_forecast_from_a_subset(study, monkeypatch):
+    monkeypatch.setattr(subsets, "MOST_FORECAST", 300)
+    block = run(study)["classifiers"]["qsn"]
+    exact = block["hardware"]["exact"]
+    assert exact["auc_error"] > 1.2 * block["auc_error"]
+    assert exact["auc"] == pytest.approx(block["auc"], abs=3 * exact["auc_error"])
+    assert upper_end(exact) == pytest.approx(upper_end(block), rel=0.3)

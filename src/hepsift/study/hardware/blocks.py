@@ -1,7 +1,6 @@
 """What a channel's quantum classifiers, and those on two features, add to results.json."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -10,7 +9,6 @@ from hepsift.quantum.routing import read_coupling_map
 from hepsift.runtime.errors import InputError, located, nearest
 from hepsift.study.analysis.blocks import Block
 from hepsift.study.channel import Channel, Part
-from hepsift.study.distributions import distributions
 from hepsift.study.hardware.device import Device
 from hepsift.study.hardware.forecast import Forecast
 from hepsift.study.hardware.manifest import read_manifest
@@ -53,8 +51,6 @@ def hardware_blocks(
         with located(f"classifiers.{name}"):
             if has_circuit(model.estimator):
                 block["hardware"] = Forecast(study, channel, name, device).block()
-            if "success_rate" in channel.folds[0].test.details[name]:
-                block["details"] = {"success_rate": _success_rates(channel, name)}
             is_learnt = channel.settings.classifiers[name].kind != "cuts"
             if is_learnt and is_planar(model, channel.folds[0].test):
                 noisy = device if block.get("hardware", {}).get("noise") else None
@@ -72,12 +68,3 @@ def hardware_blocks(
         kind = channel.settings.classifiers[name].kind
         blocks[f"{name} on {label}"] = block | {"kind": kind, "measured_from": name}
     return blocks
-
-
-def _success_rates(channel: Channel, name: str) -> Block:
-    test = channel.folds[0].test
-    rates = test.details[name]["success_rate"]
-    as_feature = replace(test, feature=lambda _, events: rates[events])
-    block: Block = distributions(as_feature, ["rate"], channel.classes).get("rate", {})
-    columns = zip(channel.classes, test.class_weights.T, strict=True)
-    return block | {"mean": {k: float(w @ rates / w.sum()) for k, w in columns if w.sum() > 0}}

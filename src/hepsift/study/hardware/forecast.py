@@ -24,6 +24,7 @@ from hepsift.study.hardware.device import (
     sampled,
     scores_of,
 )
+from hepsift.study.hardware.subsets import MOST_FORECAST, thinned
 from hepsift.study.schema import Study
 
 SUCCESSES = 100  # the paper's c', at which a classifier with exact scores is costed
@@ -34,8 +35,9 @@ MOST_SHOWN = 400  # gates
 
 class Forecast:
     def __init__(self, study: Study, channel: Channel, name: str, device: Device) -> None:
-        self.study, self.channel, self.name, self.device = study, channel, name, device
-        self.parts = [(f, part) for f in channel.folds for part in (f.tune, f.test)]
+        self.study, self.channel, self.name, self.device = study, thinned(channel), name, device
+        self.is_thinned = self.channel is not channel
+        self.parts = [(f, part) for f in self.channel.folds for part in (f.tune, f.test)]
         self.estimators = [fold.models[name].estimator for fold, _ in self.parts]
         self.inputs = [part.inputs(fold.models[name]) for fold, part in self.parts]
         self.exact = list(map(exact_probabilities, self.estimators, self.inputs))
@@ -50,6 +52,10 @@ class Forecast:
             "noise": [],
             "notes": [],
         }
+        if self.is_thinned:
+            block["notes"].append(
+                f"The forecast, with its exact row, uses {MOST_FORECAST:,} events of each sample."
+            )
         is_asked_for = "noise" in settings.model_fields_set
         estimator, event = self.estimators[0], np.concatenate(self.inputs)[:1]
         try:

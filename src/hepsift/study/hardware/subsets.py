@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from hepsift.runtime.arrays import Array, scramble
+from hepsift.runtime.arrays import Array, scramble, uniform
 from hepsift.runtime.errors import InputError
 from hepsift.study.channel import Channel, Part
 
 MOST_KEPT = 100_000
+MOST_FORECAST = 200_000  # of each sample in each part
 
 
 def queued_events(channel: Channel, name: str) -> dict[str, Array]:
@@ -37,6 +38,23 @@ def queued_events(channel: Channel, name: str) -> dict[str, Array]:
             columns["samples"].append(np.full(len(events), label))
     order = np.argsort(np.concatenate(turns), kind="stable")[:MOST_KEPT]
     return {key: np.concatenate(arrays)[order] for key, arrays in columns.items()}
+
+
+def thinned(channel: Channel) -> Channel:
+    """The channel with its larger samples cut down to a random subset; itself if it has none."""
+
+    def thin(part: Part) -> Part:
+        sizes = np.bincount(part.yields.sample)
+        if sizes.max(initial=0) <= MOST_FORECAST:
+            return part
+        is_kept = uniform(part.keys, salt=3) * sizes[part.yields.sample] < MOST_FORECAST
+        return subset(part, np.flatnonzero(is_kept))
+
+    folds = [replace(fold, tune=thin(fold.tune), test=thin(fold.test)) for fold in channel.folds]
+    is_same = all(
+        a.tune is b.tune and a.test is b.test for a, b in zip(folds, channel.folds, strict=True)
+    )
+    return channel if is_same else replace(channel, folds=folds)
 
 
 def subset(part: Part, events: Array, scale: float = 1) -> Part:
