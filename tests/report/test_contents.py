@@ -131,3 +131,16 @@ def test_the_implied_scale_stands_beside_the_reach():
     scales = {"scale_gev": dict.fromkeys("235", (1310.0, None))}
     found = tables(with_block(case("limits"), validity={"f": scales}))
     assert found["scale"].rows == [["f", "sharp", "1.31, –"]]
+
+
+def test_many_flags_are_folded_and_none_is_lost():
+    notes = [f"Note {number}." for number in range(9)]
+    results = with_block(case("limits"), flags=notes)
+    assert sum(isinstance(item, Flag) for item in contents(results)[0].items) == 3
+    assert [flag.text for flag in items(results, Flag)] == notes
+
+
+def test_flags_on_the_headline_come_before_the_others():
+    results = with_block(case("limits"), flags=["On the best."])
+    results["counting"]["flags"] = ["On counting."]
+    assert [flag.text for flag in items(results, Flag)] == ["On the best.", "On counting."]

@@ -73,3 +73,11 @@ def test_letters_that_no_font_has_stay_apart_in_the_pdf():
     first, second = (line([0, 1], [0, 1], letter) for letter in "\U00020000\U00020001")
     assert "\U00020000" in words(first)
     assert draw(first)[1] != draw(second)[1]
+
+
+def test_an_observed_limit_beyond_the_bands_is_in_view():
+    marks = [
+        Span("band", "#000000", 0, (1, 2)),
+        Curve("observed", "#000000", [10], [0], None, "points"),
+    ]
+    assert "10" in words(Chart(("c",), "", "x", "", marks, rows=["row"]))

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from hepsift.report import numbers
 from hepsift.report.charts import Chart, Span, colour
-from hepsift.report.elements import Best, Flag, Headline, Item, Name, Table, figure, table
+from hepsift.report.elements import Best, Flag, Headline, Item, Name, Remark, Table, figure, table
 from hepsift.report.intervals import bar_chart, exclusion_chart, reach_chart
 from hepsift.report.views import (
     AUC,
@@ -17,6 +17,7 @@ from hepsift.report.views import (
     Contender,
     Measure,
     View,
+    lookup,
 )
 
 DIGITS = "Parentheses hold the Monte Carlo error on the last digits."
@@ -32,7 +33,13 @@ SCORES = (
 
 def answer(view: View) -> Iterator[Item]:
     yield from headlines(view)
-    yield from flags(view.flags())
+    # Those on the classifier in the headlines come first.
+    leader = view.most_precise[1] if view.contenders else None
+    yield from flags(
+        sorted(
+            view.flags(), key=lambda flag: bool(leader and flag[0] and leader.name not in flag[0])
+        )
+    )
     if view.kind == "limits":
         yield from _limits(view)
     elif view.kind == "classification":
@@ -46,6 +53,9 @@ def answer(view: View) -> Iterator[Item]:
     else:
         yield from _widths(view)
         yield from _precisions(view)
+    if chosen := lookup(view.block, "best", "chosen"):
+        picks = (f"{' or '.join(dict.fromkeys(names))} in {c}" for c, names in chosen.items())
+        yield Remark(f"Best by channel, as chosen on the tune part: {'; '.join(picks)}.")
 
 
 def flags(found: Iterable[tuple[str, str]]) -> Iterator[Flag]:
@@ -77,14 +87,18 @@ def headlines(view: View) -> Iterator[Headline]:
                 yield headline(f"Its {exclusion.level} 95% CL exclusion limits", exclusion, best)
                 yield from _gain(view, reach, best, "shorter 2σ region")
     elif view.kind == "classification":
-        yield headline("Highest AUC", AUC, view.best(AUC))
-        yield headline("Highest separation", SEPARATION, view.best(SEPARATION))
+        mean = ", as a mean over pairs" if len(view.pairs) > 1 else ""
+        yield headline(f"Highest AUC{mean}", AUC, view.best(AUC))
+        yield headline(f"Highest separation{mean}", SEPARATION, view.best(SEPARATION))
     else:
         measure, best = view.most_precise
         of = f"the Higgs width, {measure.level.replace('M', 'm', 1)}" if view.widths else "the rate"
         yield headline(f"Best precision on {of}", measure, best)
         if best:
             yield from _gain(view, measure, best, "smaller uncertainty")
+            for rate in _measured_rates(view):
+                if rate.inner[0] not in (lookup(view.point, "study", "result", "given") or {}):
+                    yield headline(f"Precision on {rate.level}", rate, best)
 
 
 def _gain(view: View, measure: Measure, best: Contender, what: str) -> Iterator[Headline]:
@@ -136,7 +150,7 @@ def _limits(view: View) -> Iterator[Item]:
         title = f"95% CL exclusion limits on {axis}"
         groups = [(measure.level, view, measure) for measure in exclusions]
         yield from compared(view.name("exclusion", name), title, EXCLUSION, "", groups)
-        caption = "Bands hold the limits of 68% and 95% of experiments without a signal."
+        caption = "Bands hold the outer limits of 68% and 95% of experiments without a signal."
         yield from figure(f"95% CL limits on {name}", caption, [exclusion_chart(view, name)])
     scales = [(name, view, view.scale(name)) for name in view.keys("validity")]
     title = "The energy scale that the 2σ reach implies [TeV]"
@@ -171,7 +185,13 @@ def _by_pair(view: View) -> Iterator[Table]:
 
 def _overall(view: View) -> Iterator[Table]:
     rows = [
-        [each.name, *(cell(m, each, view.best(m)) for m in (AUC, SEPARATION))]
+        [
+            each.name,
+            *(
+                cell(m, each, view.best(m) if len(view.classifiers) > 1 else None)
+                for m in (AUC, SEPARATION)
+            ),
+        ]
         for each in view.classifiers
         if AUC.held_by(each.block)
     ]
@@ -215,16 +235,24 @@ def _widths(view: View) -> Iterator[Item]:
     caption = f"Each method builds the width from other rates. {ERRORS}"
     yield from compared(view.name("width"), title, caption, "Method", groups)
     measure, best = view.most_precise
-    yield from figure(f"{title}, {measure.level}", "Shorter is better.", [bar_chart(view, measure)])
+    yield from figure(
+        f"{measure.level} by classifier", "Shorter is better.", [bar_chart(view, measure)]
+    )
     if best:
         yield from _shares(view, best)
-    groups = [
-        (RATES[rate], view, Measure("", rate, "precision", ("rates",), (rate,)))
-        for rate in view.keys("rates")
-        if not _is_given(view, rate)
-    ]
-    caption = f"From one fit to all channels, with every rate free. {ERRORS}"
+    groups = [(rate.level, view, rate) for rate in _measured_rates(view)]
+    caption = (
+        f"From one fit to all channels. Any precision that the study gives enters it. {ERRORS}"
+    )
     yield from compared(view.name("rates"), "Measured rates", caption, "Rate", groups)
+
+
+def _rate(name: str) -> Measure:
+    return Measure("", RATES[name], "precision", ("rates",), (name,))
+
+
+def _measured_rates(view: View) -> list[Measure]:
+    return [_rate(name) for name in view.keys("rates") if not _is_given(view, name)]
 
 
 def _is_given(view: View, rate: str) -> bool:
@@ -240,7 +268,7 @@ def _shares(view: View, best: Contender) -> Iterator[Item]:
         start = 0.0
         for rate, power in width["powers"].items():
             share, error = width["shares"][rate], width["shares_error"][rate]
-            precision = Measure("", rate, "precision", ("rates",), (rate,)).text(best.block)
+            precision = _rate(rate).text(best.block)
             rows.append(
                 [
                     method,

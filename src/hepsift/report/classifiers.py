@@ -21,7 +21,7 @@ def classifiers(view: View) -> Iterator[Item]:
     yield from _costs(view)
     caption = "On the test part. The legend gives each classifier's AUC."
     yield from figure("ROC curves", caption, _rocs(view))
-    caption = "Test events, each class scaled to unit area. Bands are Monte Carlo errors."
+    caption = "Test events, each class scaled to unit area. Any bands are Monte Carlo errors."
     for scores in figure("Score distributions", caption, _scores(view)):
         is_long = len(scores.charts) > MOST_OPEN_CHARTS
         yield from section(scores.title, [scores], folded=True) if is_long else [scores]

@@ -59,7 +59,7 @@ def _quantities(view: View) -> dict[tuple[str, str | None], Quantity]:
 
 def differences(view: View) -> Iterator[Item]:
     quantities = _quantities(view)
-    asked = [(m.path, m.inner) for m in view.measures]
+    asked = [(m.path, m.inner) for m in ([view.most_precise[0]] if view.widths else view.measures)]
     for (name, of), quantity in quantities.items():
         if (quantity.measure.path, quantity.measure.inner) in asked:
             yield from _against_the_best(view, view.name("difference", name, of or ""), quantity)

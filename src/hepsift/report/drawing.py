@@ -25,7 +25,7 @@ from hepsift.report.marks import draw_marks
 FONT = "DejaVu Sans"
 # Lengths are in points.
 SIZE, SMALL, LINE = 10.0, 9.0, 13.5
-WIDTH, WIDE, HEIGHT, ROW, SKY_HEIGHT = 320.0, 420.0, 175.0, 23.0, 150.0
+WIDTH, WIDE, HEIGHT, ROW, SKY_HEIGHT = 320.0, 420.0, 175.0, 27.0, 150.0
 PAD, HANDLE = 6.0, 32.0
 MOST_NAMES = 8
 STYLE = {

@@ -9,6 +9,9 @@ from hepsift.report.charts import Chart
 # The words of a file's name.
 Name = tuple[str, ...]
 
+# Invisible, but part of the spelling in some scripts.
+JOINERS = "\N{ZERO WIDTH NON-JOINER}\N{ZERO WIDTH JOINER}"
+
 
 class Best(str):
     """A cell that holds the best figure of its group."""
@@ -133,4 +136,5 @@ def printable(text: str) -> str:
     """
     if text.isprintable():
         return text
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in " ".join(text.split()))
+    line = " ".join(text.split())
+    return "".join(c if c.isprintable() or c in JOINERS else ascii(c)[1:-1] for c in line)

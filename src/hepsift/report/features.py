@@ -16,8 +16,10 @@ def histogram(view: View, name: Name, title: str, label: str, table: Block) -> C
     shares = np.array(list(table["shares"].values()), dtype=float)
     filled = shares[shares > 0]
     is_steep = len(table["edges"]) > 8 and filled.size > 0 and filled.max() > 40 * np.median(filled)
-    errors = table.get("shares_error", {})
-    style: Style = "filled" if len(shares) <= 3 else "steps"
+    # The shading of many classes would hide their lines.
+    is_shaded = len(shares) <= 3
+    errors = table.get("shares_error", {}) if is_shaded else {}
+    style: Style = "filled" if is_shaded else "steps"
     marks = [
         Curve(key, view.class_colour(key), table["edges"], heights, errors.get(key), style)
         for key, heights in table["shares"].items()
@@ -45,7 +47,8 @@ def features(view: View) -> Iterator[Item]:
             f"The mean of {table['expression']} in each class, and the distributions of the "
             "components in which the classes differ most."
         )
-        yield from figure(f"Mean spectrum: {name}", caption, _spectrum(view, name, table))
+        title = f"Mean spectrum: {name}" if _is_spectrum(table) else f"Components of {name}"
+        yield from figure(title, caption, _spectrum(view, name, table))
     plain = of_kind("number", "set")
     shown = sorted(plain, key=lambda name: -_contrast(plain[name]))[:MOST_HISTOGRAMS]
     caption = "Selected test events, each class scaled to unit area. The outer bins hold the tails."
@@ -64,12 +67,16 @@ def _contrast(table: Block) -> float:
     return float(np.ptp(list(table["shares"].values()), axis=0).sum())
 
 
+def _is_spectrum(table: Block) -> bool:
+    return str(table["expression"]).startswith("fox_wolfram(")
+
+
 def _spectrum(view: View, name: str, table: Block) -> Iterator[Chart]:
     marks = [
         Curve(key, view.class_colour(key), range(len(mean)), mean)
         for key, mean in table["mean"].items()
     ]
-    index = "Multipole l" if "fox_wolfram" in table["expression"] else "Component"
+    index = "Multipole l" if _is_spectrum(table) else "Component"
     yield Chart(view.name("spectrum", name), name, index, "Mean", marks, whole_x=True)
     for place, component in table["components"].items():
         title = f"{name}[{place}]"

@@ -105,6 +105,7 @@ def _float(table: Table) -> str:
         r"\begin{table}",
         r"\centering" + size + r"\setlength{\tabcolsep}{3pt}" * bool(size),
         f"\\caption{{{escaped(f'{table.title}. {table.caption}'.strip())}}}",
+        r"\smallskip\renewcommand{\arraystretch}{1.2}",
         f"\\begin{{tabular}}{{{''.join(columns)}}}",
         r"\hline\hline",
         " & ".join(map(escaped, table.header)) + r" \\ \hline",

@@ -1,7 +1,5 @@
 """How each of a chart's marks looks."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -12,7 +10,7 @@ from matplotlib.patches import Polygon, Rectangle
 from hepsift.report.charts import COLOURS, INK, Chart, Curve, Level, Regions, Sky, Span
 from hepsift.runtime.arrays import Array
 
-BAR = 0.62
+BAR, CAP = 0.62, 0.13  # of a row
 SKY_PIXELS = 200
 WITH_MARKERS = {"points", "rings", "joined", "hollow"}
 
@@ -37,7 +35,7 @@ def draw_marks(axes: Axes, chart: Chart) -> dict[str, Artist]:
                     shades, extent=mark.extent, origin="lower", aspect="auto", interpolation="none"
                 )
     if chart.rows:
-        handles |= _spans(axes, [mark for mark in chart.marks if isinstance(mark, Span)])
+        handles |= _spans(axes, chart)
         axes.set_ylim(len(chart.rows) - 0.4, -0.6)
     elif chart.x_names:
         axes.set_xlim(-0.4, len(chart.x_names) - 0.6)
@@ -89,19 +87,21 @@ def _shade(axes: Axes, x: Array, low: Array, high: Array, shade: tuple[float, ..
     return outline
 
 
-def _spans(axes: Axes, spans: Sequence[Span]) -> dict[str, Artist]:
+def _spans(axes: Axes, chart: Chart) -> dict[str, Artist]:
+    spans = [mark for mark in chart.marks if isinstance(mark, Span)]
     reached = [
         end + sign * (error or 0)
         for span in spans
         for end, error, sign in zip(span.ends, span.errors, (-1, 1), strict=True)
         if end is not None
     ]
+    reached += [x for mark in chart.marks if isinstance(mark, Curve) for x in mark.x if x]
     low, high = min(reached, default=-1), max(reached, default=1)
     margin = (high - low) / 20 or abs(high) or 1
     is_bar = len({span.ends[0] for span in spans}) == 1 or low == 0
     low, high = low - margin * (not is_bar or spans[0].ends[0] is None), high + margin
     handles: dict[str, Artist] = {}
-    whiskers = []
+    whiskers: list[list[tuple[float, float]]] = []
     for span in spans:
         start, stop = (
             edge if e is None else e for e, edge in zip(span.ends, (low, high), strict=True)
@@ -114,7 +114,8 @@ def _spans(axes: Axes, spans: Sequence[Span]) -> dict[str, Artist]:
         for end, error in zip(span.ends, span.errors, strict=True):
             if end is not None and error:
                 whiskers.append([(end - error, span.row), (end + error, span.row)])
-    axes.add_collection(LineCollection(whiskers, colors=INK, linewidths=1.3))
+                whiskers += [[(x, span.row - CAP), (x, span.row + CAP)] for x, _ in whiskers[-1]]
+    axes.add_collection(LineCollection(whiskers, colors=INK, linewidths=0.8))
     if low < 0 < high:
         axes.axvline(0, color=INK, linewidth=0.6, linestyle=":")
     axes.set_xlim(low, high)

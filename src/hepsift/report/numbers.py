@@ -122,9 +122,10 @@ def scales(gev: Iterable[float | None]) -> str:
     """In TeV, and once if they read the same.
 
     >>> scales([1310.2, 1760.0]), scales([1500.0, 1500.1])
-    ('1.31, 1.76', '1.5')
+    ('1.31, 1.76', '1.50')
     """
-    return ", ".join(dict.fromkeys(number(end and end / 1e3) for end in gev)) or ABSENT
+    ends = (_fixed(end / 1e3, 5 - _exponent(end)) if end else ABSENT for end in gev)
+    return ", ".join(dict.fromkeys(ends)) or ABSENT
 
 
 def duration(seconds: float | None) -> str:

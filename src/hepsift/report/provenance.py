@@ -10,7 +10,7 @@ from hepsift.report.selection import folded_if_long
 from hepsift.report.views import Block, View
 
 KINDS = {
-    "limits": "Expected limits",
+    "limits": "Limits",
     "classification": "Classification",
     "cross_section": "Precision of a rate",
     "higgs_width": "Precision of the Higgs width",
@@ -37,13 +37,13 @@ def conditions(point: Block) -> list[str]:
 
 def provenance(results: Block, view: View) -> Iterator[Item]:
     """`view` is the study, or the first point of its sweep."""
-    for tables in (_classifiers, _expressions, _inputs):
-        yield from folded_if_long(tables(view))
-    versions = [[name, version] for name, version in results.get("versions", {}).items()]
-    took = f"The run took {numbers.duration(results['seconds'])}." if "seconds" in results else ""
-    yield from table(
-        ("versions",), "Versions", took, ["Program", "Version"], versions, holds="words"
-    )
+    definitions = results.get("study", {}).get("definitions", {})
+    for tables in (_classifiers(view), _expressions(view, definitions), _inputs(view)):
+        yield from folded_if_long(tables)
+    versions = results.get("versions", {})
+    took = f"The study took {numbers.duration(results['seconds'])}." if "seconds" in results else ""
+    row = list(versions.values())
+    yield from table(("versions",), "Versions", took, list(versions), [row], holds="words")
     if "study" in results:
         yield from section(
             "The study's settings", [Listing(list(_toml(results["study"], ())))], folded=True
@@ -68,8 +68,8 @@ def _classifiers(view: View) -> Iterator[Table]:
     return table(view.name("settings"), "Classifiers", "", columns, rows, keys=2, holds="words")
 
 
-def _expressions(view: View) -> Iterator[Table]:
-    rows = []
+def _expressions(view: View, definitions: Block) -> Iterator[Table]:
+    rows = [["", "definition", name, text] for name, text in definitions.items()]
     for each in (view, *view.channels):
         cuts, features = each.block.get("selection", {}), each.block.get("features", {})
         rows += [[each.channel, "cut", name, text] for name, text in cuts.items()]

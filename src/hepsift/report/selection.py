@@ -28,7 +28,7 @@ def cutflow(view: View) -> Iterator[Table]:
     rows = [
         [
             sample,
-            step["cut"] or ("after the filter" if flow["filter_efficiency"] < 1 else "all events"),
+            step["cut"] or _start(flow["filter_efficiency"]),
             numbers.count(step["events"]),
             numbers.count(step["effective_events"]),
             numbers.percent(step["efficiency"]),
@@ -44,6 +44,10 @@ def cutflow(view: View) -> Iterator[Table]:
         "(Σw)²/Σw², and efficiencies are of the weights."
     )
     return table(view.name("cutflow"), "Cutflow", caption, columns, rows, keys=2)
+
+
+def _start(kept: float) -> str:
+    return f"filtered to {numbers.percent(kept)}" if kept < 1 - 1e-9 else "all events"
 
 
 def _cuts(view: View) -> Iterator[tuple[str, str, Block]]:
@@ -96,7 +100,7 @@ def survivors(view: View) -> Iterator[Table]:
             name,
             contender,
             sample,
-            term_name(row["term"]),
+            term_name([factor for factor in row["term"] if factor != "mu"]),
             numbers.count(row["events"]),
             numbers.percent(row["efficiency"], row["efficiency_error"]),
             numbers.measured(row["yield"], row["yield_error"])

@@ -40,7 +40,7 @@ def validity(view: View) -> Iterator[Item]:
     columns = ["Coefficient", "Classifier", "Clipped at [TeV]", "2σ reach", "Λ [TeV]", "Valid"]
     caption = f"A reach is valid if its scale Λ is at least the clipping energy. {DIGITS}"
     title = "Reach without the signal above an energy"
-    yield from folded_if_long(table(view.name("clipped"), title, caption, columns, rows, keys=2))
+    yield from folded_if_long(table(view.name("clipped"), title, caption, columns, rows, keys=3))
     caption = "The outer ends of the 2σ region, by cut and count."
     yield from figure(title, caption, (_clipped(view, name) for name in names))
 
