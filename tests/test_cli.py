@@ -52,7 +52,7 @@ def test_a_run_prints_its_answer_and_can_be_applied(hepsift_command, tmp_path):
 
 def test_a_dry_run_writes_nothing(hepsift_command, tmp_path):
     code, out, _ = hepsift_command("run", "study.toml", "--dry-run")
-    assert (code, "soft" in out, (tmp_path / "run").exists()) == (0, True, False)
+    assert (code, "1,000" in out, (tmp_path / "run").exists()) == (0, True, False)
 
 
 def test_converted_events_keep_their_sums(hepsift_command):

@@ -13,7 +13,6 @@ from hepsift.study.training import subsample
 
 EVENTS_PER_CLASS = 20_000
 BINS = 40
-COMPONENTS_SHOWN = 3
 
 
 def distributions(part: Part, features: Iterable[str], classes: Iterable[str]) -> dict[str, Any]:
@@ -53,12 +52,16 @@ def _describe(values: dict[str, Any], shares: dict[str, Array]) -> dict[str, Any
     mean = np.array([shares[name] @ values[name] for name in values])
     spread = np.array([values[name].std(axis=0) for name in values])
     contrast = np.ptp(mean, axis=0) / np.maximum(spread.mean(axis=0), 1e-300)
+    # Neighbouring moments look alike, so show the most telling low, middle and high one.
+    spans = np.split(
+        np.arange(len(contrast)), np.ceil(len(contrast) ** np.array([1 / 3, 2 / 3])).astype(int)
+    )
     return {
         "kind": "vector",
         "mean": dict(zip(values, _rounded(mean), strict=True)),
         "components": {
             str(place): _histograms({k: v[:, place] for k, v in values.items()}, shares)
-            for place in sorted(np.argsort(-contrast, kind="stable")[:COMPONENTS_SHOWN])
+            for place in (span[contrast[span].argmax()] for span in spans if len(span))
         },
     }
 
