@@ -21,7 +21,7 @@ from hepsift.runtime.errors import InputError
 
 MOST_STEPS = 300
 FAR = 100  # a difference in deviance beyond every level of interest
-LEAST_YIELD = 1e-6
+LEAST_YIELD = 1e-3  # of a bin's background: below it, a yield is bent away from zero
 
 
 @dataclass(frozen=True)
@@ -74,6 +74,8 @@ class Likelihood:
         self.templates = np.stack([c.template for c in components], axis=1)
         self.bins = self.templates.shape[-1]
         self.bin_errors = np.zeros(self.bins) if bin_errors is None else bin_errors
+        background = sum(c.template[0] for c in components if not c.term)
+        self._least = LEAST_YIELD * np.maximum(background, 1e-9)
         self.first_theta = 1 + len(self.coefficients)
         self.size = self.first_theta + len(self.nuisances)
         self.is_theta = np.arange(self.size) >= self.first_theta
@@ -113,7 +115,7 @@ class Likelihood:
         return Dataset(expected * factors, points[:, self.first_theta :], factors)
 
     def expected(self, points: Array, replica: Array) -> Array:
-        return _positive(self.raw_expected(points, replica))[0]
+        return _positive(self.raw_expected(points, replica), self._least)[0]
 
     def raw_expected(self, points: Array, replica: Array) -> Array:
         """(point, bin) yields, which noisy templates can make negative."""
@@ -163,7 +165,7 @@ class Likelihood:
 
     def _by_yield(self, raw: Array, data: Dataset) -> tuple[Array, Array]:
         """The first and second derivatives of -ln L by each bin's raw yield."""
-        expected, slope, bend = _positive(raw)
+        expected, slope, bend = _positive(raw, self._least)
         factors, variance = self._bin_factors(expected, data), self.bin_errors**2
         first = factors - data.counts / expected
         absorbed = variance * (factors > 1e-12) / (1 + data.counts * variance / factors**2)
@@ -261,9 +263,9 @@ def _smooth_abs(theta: Array) -> tuple[Array, Array, Array]:
     return value, t * (15 - 20 * u + 9 * u * u) / 4, (15 - 60 * u + 45 * u * u) / 4
 
 
-def _positive(raw: Array) -> tuple[Array, Array, Array]:
+def _positive(raw: Array, least: Array) -> tuple[Array, Array, Array]:
     """Yields, bent smoothly so that none reaches zero, and two derivatives of that map."""
-    shrink = LEAST_YIELD / (2 * LEAST_YIELD - np.minimum(raw, LEAST_YIELD))
+    shrink = least / (2 * least - np.minimum(raw, least))
     slope = shrink * shrink
-    bend = (raw < LEAST_YIELD) * slope * shrink * (2 / LEAST_YIELD)
-    return np.maximum(raw, LEAST_YIELD * shrink), slope, bend
+    bend = (raw < least) * slope * shrink * (2 / least)
+    return np.maximum(raw, least * shrink), slope, bend
