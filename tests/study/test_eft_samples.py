@@ -78,7 +78,7 @@ SM = {"role": "background", "generator": {"program": "madgraph", "process": "a a
     ("generator", "samples", "message"),
     [
         ({"process": "a a > a a NP=1"}, {}, "take it out of `process`"),
-        ({"process": "a a > z z, z > e+ e-"}, {}, "interference of a decay chain"),
+        ({"process": "a a > z z, z > e+ e-"}, {}, "cannot split a decay chain"),
         ({"parameters": {"FT0": 1}}, {}, "take it out of `parameters`"),
         ({"coefficients": {"fT0": 0}}, {}, "not zero"),
         ({"coefficients": {"fT0": 1}, "parts": ["sm"]}, {}, "gives every part"),

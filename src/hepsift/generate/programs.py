@@ -13,7 +13,12 @@ from hepsift.runtime.errors import InputError
 
 # Leads the program's process group, and ends it once this process is gone, however it went.
 GUARD = "import os; os.read(0, 1); os.killpg(0, 9)"
-COMPLAINT = re.compile(r"^.*(error|exception|invalidcmd|critical|\*\*\* break).*\n?.*", re.I | re.M)
+COMPLAINT = re.compile(
+    r"^.*(error|exception|invalidcmd|critical|\*\*\* break).*(\n.*){0,2}", re.I | re.M
+)
+BOILERPLATE = re.compile(
+    r"^(write debug file|If you need help|command not executed|Please report|quit$).*\n", re.M
+)
 COLOURS = re.compile(r"\x1b\[[\d;]*m")
 
 
@@ -62,6 +67,6 @@ def said(log: Path) -> str:
 
 def failure(what: str, log: Path) -> InputError:
     """An error that says what went wrong, with the program's first complaint and its log."""
-    complaint = COMPLAINT.search(said(log))
+    complaint = COMPLAINT.search(BOILERPLATE.sub("", said(log)))
     quote = f' It said: "{" ".join(complaint[0].split())[:400]}".' if complaint else ""
     return InputError(f"{what}.{quote} The log is {log}")

@@ -9,7 +9,6 @@ from hepsift.runtime.errors import InputError, located
 from hepsift.study.schema import Classifier, Sample, Study
 
 ORDERS = {"sm": "{0}=0", "linear": "{0}<=1 {0}^2==1", "quadratic": "{0}==1", "full": "{0}<=1"}
-STEP = re.compile(r"^(.*?)([ )]*(?:@ *\d+ *)?)$")  # of a decay chain, and what closes it
 FORCED_DECAY = re.compile(r"\s*\d+:(\d+:)?(onMode|onIf|offIf|onPosIf|onNegIf|oneChannel)", re.I)
 
 
@@ -58,22 +57,15 @@ def expand(study: Study) -> Study:
 
 
 def with_orders(process: str, part: str, order: str = "NP") -> str:
-    """The process with the coupling orders of one part. Operators act in production alone.
+    """The process with the coupling orders of one part.
 
-    >>> with_orders("p p > w+ w- j, (w+ > l+ vl) @1", "quadratic")
-    'p p > w+ w- j NP==1, (w+ > l+ vl NP=0) @1'
+    >>> with_orders("p p > w+ w- j @1", "quadratic")
+    'p p > w+ w- j NP==1 @1'
     """
     if re.search(rf"\b{order}\b", process):
         raise InputError(f"hepsift sets the order {order} of each part; take it out of `process`")
-    if part == "linear" and "," in process:
-        raise InputError(
-            "MadGraph cannot make the interference of a decay chain. Write out the final state, "
-            'or leave "linear" out of `parts`.'
-        )
-    return ",".join(
-        STEP.sub(rf"\1 {ORDERS['sm' if place else part].format(order)}\2", step, count=1)
-        for place, step in enumerate(process.split(","))
-    )
+    particles, at, number = process.partition("@")
+    return f"{particles.strip()} {ORDERS[part].format(order)} {at}{number}".strip()
 
 
 def _samples(name: str, sample: Sample, study: Study) -> Iterator[tuple[str, Sample]]:

@@ -98,6 +98,11 @@ class MadGraphSettings(Settings):
                 raise InputError(f"run_card.{name} cannot be set: {cure}")
         if self.shower is False and self.pythia:
             raise InputError("`pythia` has no effect with shower = false; remove one of the two")
+        if self.coefficients and "," in "".join(self.process):
+            raise InputError(
+                "MadGraph cannot split a decay chain into the parts of an EFT signal. Write out "
+                "the final state, or force the decays with `pythia` and a `branching_ratio`."
+            )
         reweights = self.reweight or (self.coefficients and isinstance(self.coefficients, dict))
         polarised = any(
             v for name, v in self.run_card.items() if name.lower().startswith("polbeam")
@@ -105,7 +110,7 @@ class MadGraphSettings(Settings):
         if reweights and (polarised or re.search("[,{]", "".join(self.process))):
             raise InputError(
                 "reweighting sums over helicities and whole diagrams, so it cannot take polarised "
-                "particles or a decay chain. Give `coefficients` as a list, for separate parts."
+                "particles or a decay chain. Make separate samples instead."
             )
         for line in self.pythia:
             if line.strip().lower().startswith(("random:", "beams:")):
