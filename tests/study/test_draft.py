@@ -92,3 +92,12 @@ def test_odd_file_names_stay_text(tmp_path):
     _, study = drafted(tmp_path, **{name: lhe(lhe_event())})
     assert [sample["files"] for sample in study["samples"].values()] == [[f"../{name}"]]
     assert study["selection"]["enough_photons"] == "count(photons) >= 2"
+
+
+def test_a_card_that_is_not_plainly_in_gev_keeps_its_values(tmp_path):
+    sm, squared = banner("NP=0", ft0=0), banner("NP==1", ft0=1.0)
+    _, study = drafted(
+        tmp_path, sm=random_lhe(9, 1, header=sm), new=random_lhe(9, 2, header=squared)
+    )
+    assert study["samples"]["new"]["coefficients"] == {"ft0": 1.0}
+    assert "coefficients" not in study

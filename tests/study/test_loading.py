@@ -68,6 +68,10 @@ def samples(tmp_path_factory):
         ({"selection": {"a": "x > 0", "b": "x > 2"}}, "selection.b: this cut leaves no events"),
         ({"selection": {"a": "__import__('os')"}}, "selection.a: "),
         ({"features": {"bad": "log(x - 0.5)"}}, "features.bad: "),
+        (
+            {"features": {"y": "xx + 1"}},
+            "features.y: .*sm.parquet: it has no 'xx'. Did you mean 'x'",
+        ),
         ({"sweep": {"seed": [1, 2], "title": ["a"]}}, "must all have one length"),
         ({"sweep": {"seed": 1}}, "sweep.seed: give a list"),
     ],
@@ -109,3 +113,9 @@ def test_a_setting_can_be_changed_by_its_dotted_key():
     document = {"split": {"train": 0.3, "tune": 0.1}}
     changes = {"split.tune": None, "split.folds": 2}
     assert loading.changed(document, changes) == {"split": {"train": 0.3, "folds": 2}}
+
+
+def test_a_feature_without_values_is_counted_over_all_chunks(samples):
+    count = sum(hepsift.read(samples["sm"]["files"][0]).x <= 0.5)
+    with pytest.raises(hepsift.InputError, match=f"features.y: .* in {count} of 600 events"):
+        hepsift.run(toy.study(samples, features={"y": "log(x - 0.5)"}), chunk_size=70)

@@ -74,3 +74,11 @@ def test_no_classifier_finds_a_signal_that_is_half_of_the_background(tmp_path):
         assert outer_ends(block)[1] >= counting - 3 * outer_ends(block, "reach_error")[1] - 1e-9, (
             name
         )
+
+
+def test_samples_from_different_levels_of_simulation_are_flagged():
+    detector_level = {"files": "../gqgc-muon/sm.parquet", "cross_section": "1 fb"}
+    bare = {"classifiers": None, "features": None, "selection": None}
+    assert not hepsift.run(TRIPHOTON, settings=bare)["flags"]
+    (flag,) = hepsift.run(TRIPHOTON, settings=bare | {"samples.sm": detector_level})["flags"]
+    assert "sm at detector level and t0_linear at parton level" in flag

@@ -33,6 +33,20 @@ BUILT_IN = {"pi": np.pi, "GeV": 1.0, "TeV": 1000.0}
 NO_SQRT_S = "the collision energy is not known. Set sqrt_s in the study."
 
 
+class UnusableValues(InputError):
+    """A feature has no value in `count` of some `events`."""
+
+    def __init__(self, text: str, fault: str, count: int, events: int) -> None:
+        super().__init__(text, fault, count, events)
+        self.text, self.fault, self.count, self.events = text, fault, count, events
+
+    def __str__(self) -> str:
+        return (
+            f"{shortened(self.text)} {self.fault} in {self.count} of {self.events} events. "
+            "Cut them in the selection, or give them a value with fill(..., 0)."
+        )
+
+
 @dataclass(frozen=True)
 class Language:
     """The names that expressions may use beside the events' own fields."""
@@ -179,10 +193,7 @@ class Scope:
             (per_event(~np.isfinite(data), None), "is NaN or infinite"),
         ):
             if flags is not None and flags.any():
-                raise InputError(
-                    f"{shortened(text)} {fault} in {flags.sum()} of {self.size} events. "
-                    "Cut them in the selection, or give them a value with fill(..., 0)."
-                )
+                raise UnusableValues(text, fault, int(flags.sum()), self.size)
         return data
 
     def value(self, text: str) -> Any:

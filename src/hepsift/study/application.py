@@ -64,9 +64,10 @@ def _apply_to_piece(
     fields = recipe.fields([])
     read = passed = 0
     writer = None
-    for events in iterate(piece, fields=None if fields is None else fields | own_numbers):
+    chunks = partial(iterate, piece, fields=None if fields is None else fields | own_numbers)
+    for events in chunks():
         with located(piece.path):
-            cuts_passed, values = recipe.apply(events)
+            cuts_passed, values = recipe.apply(events, chunks)
         kept = cuts_passed == len(recipe.cuts)
         columns = {
             "file": pa.repeat(str(piece.path), len(events)),

@@ -11,8 +11,9 @@ from hepsift.events.formats.banner import Banner, Parameter
 from hepsift.events.reading import FileInfo, describe, header
 from hepsift.study.draft_features import Line, cuts_and_features
 
-# These models' cards hold dimension-8 coefficients in GeV^-4.
+# Some models hold these blocks in GeV^-4 and some in TeV^-4, and no card says which.
 DIMENSION_8_BLOCKS = ("dim8", "anoinputs")
+LARGEST_IN_GEV = 1e-8
 PER_TEV4 = 1e12
 
 _SUFFIXES = re.compile(r"(?i)(\.(gz|xz|bz2|lhef?|lhco|hepmc\d?|root|parquet|[ct]sv|txt|dat))+$")
@@ -59,13 +60,14 @@ def draft(paths: list[Path], folder: Path) -> str:
     )
     limits = holds_sm and "signal" in roles and None not in roles
     tables: dict[str, list[Line]] = {"": list(_heading(samples, limits))}
-    for name in _dimension_8(samples) if limits else ():
+    rescaled = _in_gev(samples) if limits else []
+    for name in rescaled:
         tables[f"coefficients.{_key(name)}"] = [
             ("unit", "TeV^-4", "the banner's GeV^-4, times 1e12")
         ]
     reactions = {sample.banner.reaction for sample in samples.values() if sample.points}
     for name, sample in samples.items():
-        tables[f"samples.{_key(name)}"] = list(_sample(sample, folder, limits, reactions))
+        tables[f"samples.{_key(name)}"] = list(_sample(sample, folder, limits, reactions, rescaled))
     tables |= cuts_and_features([sample.paths[0] for sample in samples.values()])
     tables["classifiers.qsn"] = [("kind", "qsn", "")]
     tables["classifiers.trees"] = [("kind", "trees", 'others are "vqsn", "tknn" and more')]
@@ -119,18 +121,22 @@ def _heading(samples: Mapping[str, Drafted], limits: bool) -> Iterator[Line]:
     yield "seed", 1, ""
 
 
-def _dimension_8(samples: Mapping[str, Drafted]) -> list[str]:
-    names = (
-        sample.banner.parameters[key][0]
+def _in_gev(samples: Mapping[str, Drafted]) -> list[str]:
+    """The dimension-8 coefficients, if their values are plainly in GeV^-4."""
+    values = [
+        (sample.banner.parameters[key][0], value)
         for sample in samples.values()
         for point in sample.points.values()
-        for key in point
+        for key, value in point.items()
         if key[0] in DIMENSION_8_BLOCKS
-    )
-    return list(dict.fromkeys(names))
+    ]
+    is_plain = all(abs(value) <= LARGEST_IN_GEV for _, value in values)
+    return list(dict(values)) if is_plain else []
 
 
-def _sample(sample: Drafted, folder: Path, limits: bool, reactions: set[str]) -> Iterator[Line]:
+def _sample(
+    sample: Drafted, folder: Path, limits: bool, reactions: set[str], rescaled: list[str]
+) -> Iterator[Line]:
     info, banner = sample.info, sample.banner
     paths = [
         os.path.relpath(path.parent.resolve() / path.name, folder.resolve())
@@ -154,25 +160,26 @@ def _sample(sample: Drafted, folder: Path, limits: bool, reactions: set[str]) ->
             banner.reaction,
             "samples of one process are parts of one polynomial",
         )
-    points = {name: _values(banner, point) for name, point in sample.points.items()}
+    points = {name: _values(banner, point, rescaled) for name, point in sample.points.items()}
     if points:
         yield f"{mark}part", banner.part, ""
         yield f"{mark}coefficients", points.pop(""), "from the parameter card"
     elif banner.has_new_physics_orders and not sample.role:
         yield "# part", "...", '"linear", "quadratic" or "full": the coupling orders do not say'
-        yield "# coefficients", _values(banner, banner.coefficients), "from the parameter card"
+        yield (
+            "# coefficients",
+            _values(banner, banner.coefficients, rescaled),
+            "from the parameter card",
+        )
     for name, values in points.items():
         yield f"{mark}reweighting.{_key(name)}", values, ""
 
 
-def _values(banner: Banner, point: Mapping[Parameter, float]) -> dict[str, float]:
-    return {
-        banner.parameters[key][0]: float(
-            f"{value * PER_TEV4 ** (key[0] in DIMENSION_8_BLOCKS):.12g}"
-        )
-        for key, value in point.items()
-        if value
-    }
+def _values(
+    banner: Banner, point: Mapping[Parameter, float], rescaled: list[str]
+) -> dict[str, float]:
+    named = {banner.parameters[key][0]: value for key, value in point.items() if value}
+    return {name: float(f"{v * PER_TEV4 ** (name in rescaled):.12g}") for name, v in named.items()}
 
 
 def _table(name: str, lines: list[Line]) -> str:

@@ -47,7 +47,7 @@ def cuts_and_features(paths: list[Path]) -> dict[str, list[Line]]:
         if not count:
             continue
         kept = min(np.mean(ak.num(events[name]) >= count) for events in samples)
-        note = f"keeps at least {kept:.0%} of each file's first events"
+        note = f"keeps {kept:.0%} of the first events, in the file with fewest"
         selection.append((f"enough_{name}", f"count({name}) >= {count}", note))
         for i in range(count):
             label, member = f"{name[:-1]}{i + 1}", f"{name}[{i}]"

@@ -23,7 +23,7 @@ from hepsift.study.schema import Channel as ChannelSettings
 from hepsift.study.schema import Sample, Study
 from hepsift.study.selected import SelectedSample
 from hepsift.study.selection import Recipe, select
-from hepsift.study.sources import Source, sources_of
+from hepsift.study.sources import Source, mixed_levels, sources_of
 from hepsift.study.validity import add_validity
 from hepsift.study.workspace import Workspace
 
@@ -121,6 +121,7 @@ def run_point(
     }
     results = analyse(study, channels, pyhf_folder)
     add_validity(study, channels, results)
+    results["flags"] += mixed_levels(sources)
     return merged(results, described), channels
 
 

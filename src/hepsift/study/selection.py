@@ -1,6 +1,6 @@
 """The stage that reads events, applies the cuts and computes the features."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -9,8 +9,8 @@ from typing import Any, Self
 import awkward as ak
 import numpy as np
 
-from hepsift.events.reading import Piece, iterate
-from hepsift.observables.expression import Language
+from hepsift.events.reading import Piece, iterate, resolve
+from hepsift.observables.expression import Language, Scope, UnusableValues
 from hepsift.observables.values import Value
 from hepsift.runtime.arrays import Array
 from hepsift.runtime.cache import code_digest
@@ -98,8 +98,14 @@ class Recipe:
         used = self.language.fields(self.texts.values())
         return None if used is None else used | {f"weights.{name}" for name in weight_names}
 
-    def apply(self, events: ak.Array) -> tuple[Array, dict[str, Value]]:
-        """How many cuts each event passes in a row, and the features of those that pass all."""
+    def check_file(self, file: Source) -> None:
+        language = self.language
+        for place, text in self.texts.items():
+            with located(place), located(file.path):
+                resolve(file.info, language.fields([text]))
+
+    def cut(self, events: ak.Array) -> tuple[Array, Scope]:
+        """How many cuts each event passes in a row, and the events that pass all."""
         scope = self.language.bind(events)
         passed = np.zeros(len(events), np.int16)
         alive = np.arange(len(events))
@@ -109,19 +115,37 @@ class Recipe:
                     keep = scope.cut(text)
                 alive, scope = alive[keep], scope if keep.all() else scope.select(keep)
                 passed[alive] += 1
+        return passed, scope
+
+    def apply(
+        self, events: ak.Array, all_chunks: Callable[[], Iterable[ak.Array]]
+    ) -> tuple[Array, dict[str, Value]]:
+        """The cuts passed and the features. An error counts the events at fault in `all_chunks`."""
+        passed, scope = self.cut(events)
         values: dict[str, Value] = {}
-        if not len(alive):
+        if not len(scope):
             return passed, values
-        if self.validity_energy:
-            with located("validity.energy"):
-                values[ENERGY_COLUMN] = scope.feature(self.validity_energy)
-        for name, text in self.features.items():
-            with located(f"features.{name}"):
-                values[name] = scope.feature(text)
+        energy = {ENERGY_COLUMN: self.validity_energy} if self.validity_energy else {}
+        for name, text in (self.features | energy).items():
+            with located("validity.energy" if name in energy else f"features.{name}"):
+                try:
+                    values[name] = scope.feature(text)
+                except UnusableValues as first:
+                    raise self._recounted(first, all_chunks()) from None
         for name, texts in self.flags.items():
             with located(f"classifiers.{name}.cuts"):
                 values[flags_column(name)] = np.column_stack([scope.cut(text) for text in texts])
         return passed, values
+
+    def _recounted(self, first: UnusableValues, chunks: Iterable[ak.Array]) -> UnusableValues:
+        count = events = 0
+        for scope in filter(len, (self.cut(chunk)[1] for chunk in chunks)):
+            events += len(scope)
+            try:
+                scope.feature(first.text)
+            except UnusableValues as more:
+                count += more.count
+        return UnusableValues(first.text, first.fault, count, events)
 
 
 @dataclass(frozen=True)
@@ -146,7 +170,7 @@ class _Select:
     def build(self, folder: Path) -> None:
         for events in self._chunks():
             with located(self.piece.path):
-                passed, values = self.recipe.apply(events)
+                passed, values = self.recipe.apply(events, self._chunks)
             weights = {NOMINAL: events["weight"]}
             weights |= {weight_column(name): events["weights", name] for name in self.weight_names}
             stored = {name: ak.to_numpy(w).astype(np.float64) for name, w in weights.items()}
@@ -165,6 +189,8 @@ def select(
     workspace: Workspace,
 ) -> dict[str, list[list[Columns]]]:
     """For each sample, each file and each piece of it that has events: its columns."""
+    for name in weight_names:
+        recipe.check_file(sources[name][0])
     tasks = {
         name: [
             [

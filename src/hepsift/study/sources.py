@@ -1,6 +1,7 @@
 """A sample's files: found or generated, then described."""
 
 import glob
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -89,3 +90,15 @@ def _check(sample: Sample, sources: list[Source], sqrt_s: float | None) -> None:
                 f"{source.path} has beams at sqrt_s = {stated:g} GeV, but the study says "
                 f"{sqrt_s:g} GeV. Correct `sqrt_s`, or leave it out."
             )
+
+
+def mixed_levels(sources: Mapping[str, list[Source]]) -> list[str]:
+    """A flag if the samples are not all at parton, at hadron or at detector level."""
+    first = {file.info.level: name for name in reversed(list(sources)) for file in sources[name]}
+    if len(first) < 2:
+        return []
+    examples = " and ".join(f"{name} at {level} level" for level, name in sorted(first.items()))
+    return [
+        f"The samples differ in their simulation: {examples}. Efficiencies are not comparable, "
+        "and a classifier can learn the difference, which makes the result look too good."
+    ]
