@@ -20,7 +20,7 @@ HISTOGRAM_BINS = 40
 def class_block(channel: Channel, name: str, *, is_classification: bool) -> Block:
     pairs: list[Block] = []
     for negative, positive in combinations(range(len(channel.classes)), 2):
-        contest = _pair(channel, name, negative, positive)
+        contest = _pair(channel, name, negative, positive, is_classification)
         if contest and (block := _performance(channel, contest)):
             pairs.append(
                 {"classes": [channel.classes[negative], channel.classes[positive]]} | block
@@ -38,11 +38,13 @@ def class_block(channel: Channel, name: str, *, is_classification: bool) -> Bloc
     return overall | {"pairs": pairs} | _distributions(channel, name, is_classification)
 
 
-def _pair(channel: Channel, name: str, negative: int, positive: int) -> Contest | None:
+def _pair(
+    channel: Channel, name: str, negative: int, positive: int, is_classification: bool
+) -> Contest | None:
+    """A class that it did not train on counts only as a signal, or background, in a search."""
     both_trained = {negative, positive} <= set(channel.folds[0].models[name].classes)
-    if not both_trained and (negative in channel.signal_classes) == (
-        positive in channel.signal_classes
-    ):
+    one_is_signal = (negative in channel.signal_classes) != (positive in channel.signal_classes)
+    if not both_trained and (is_classification or not one_is_signal):
         return None
 
     def contest(part: Part) -> tuple[Array, Array, Array]:
