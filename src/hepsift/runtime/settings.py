@@ -36,7 +36,7 @@ def validated(kind: type[Table], table: Mapping[str, Any]) -> Table:
         by_place: dict[str, list[str]] = {}
         for fault in error.errors():
             by_place.setdefault(_place(table, fault), []).append(_cause(fault))
-        lines = [place + ", or ".join(dict.fromkeys(causes)) for place, causes in by_place.items()]
+        lines = [place + "; ".join(dict.fromkeys(causes)) for place, causes in by_place.items()]
         raise InputError("\n".join(lines[:10])) from None
 
 
