@@ -7,9 +7,11 @@ from hepsift.runtime.errors import InputError
 
 MANAGER = """
 import pathlib, sys
+if "search" in sys.argv:
+    sys.exit(print('{"mg5amcnlo": [{"url": "file:///madgraph.conda"}]}'))
 folder = pathlib.Path(sys.argv[sys.argv.index("--prefix") + 1]) / "bin"
 folder.mkdir(parents=True, exist_ok=True)
-(folder / ("mg5_aMC" if "--no-deps" in sys.argv else "DelphesSTDHEP")).touch(0o755)
+(folder / ("mg5_aMC" if "file:///madgraph.conda" in sys.argv else "DelphesSTDHEP")).touch(0o755)
 """
 
 
@@ -32,7 +34,8 @@ def test_what_is_installed_by_default_is_found_with_no_setting(tools):
     [
         (None, "needs one of micromamba"),
         ("print('error: no route'); raise SystemExit(1)", "no route.*generators.log"),
-        ("", "has no mg5_aMC"),
+        ("", "has no MadGraph"),
+        ("""print('"url": "x"')""", "has no mg5_aMC"),
     ],
 )
 def test_a_failed_installation_says_why(tools, code, message):

@@ -13,7 +13,9 @@ from hepsift.runtime.errors import InputError
 MANAGERS = ("micromamba", "mamba", "conda")
 # What a leading-order run uses. MadGraph's package also depends on tools for higher orders.
 TOOLS = "python=3.11 six numpy fortran-compiler cxx-compiler make bc perl delphes"
-MADGRAPH_PACKAGE = "mg5amcnlo=3.5.*=py311*"
+MADGRAPH_PACKAGE = "mg5amcnlo=3.5.7=py311*"
+CHANNEL = ("--override-channels", "--channel", "conda-forge")
+ADDRESS = re.compile(r'"url": *"([^"]+)"')
 
 
 def install(folder: Path | None = None) -> Path:
@@ -32,22 +34,21 @@ def install(folder: Path | None = None) -> Path:
         )
     prefix.parent.mkdir(parents=True, exist_ok=True)
     log = prefix.with_name(f"{prefix.name}.log")
-    log.write_text("")
-    options = [
-        "--yes",
-        "--quiet",
-        "--prefix",
-        str(prefix),
-        "--override-channels",
-        "-c",
-        "conda-forge",
-    ]
-    for step in (
-        ["install" if is_environment else "create", *options, *TOOLS.split()],
-        ["install", *options, "--no-deps", MADGRAPH_PACKAGE],
-    ):
-        if programs.run([manager, *step], folder=prefix.parent, log=log, environment=os.environ):
+
+    def manage(*arguments: str) -> str:
+        log.write_text("")
+        command = [manager, *arguments]
+        if programs.run(command, folder=prefix.parent, log=log, environment=os.environ):
             raise programs.failure(f"{Path(manager).name} could not install the generators", log)
+        return programs.said(log)
+
+    addresses = ADDRESS.findall(manage("search", "--json", *CHANNEL, MADGRAPH_PACKAGE))
+    if not addresses:
+        raise programs.failure("conda-forge has no MadGraph 3.5.7 for this system", log)
+    into = ["--yes", "--prefix", str(prefix)]
+    manage("install" if is_environment else "create", *into, *CHANNEL, *TOOLS.split())
+    # A package given by its address comes without its dependencies.
+    manage("install", *into, addresses[0])
     for program in (MADGRAPH, DELPHES):
         if not (prefix / "bin" / program).exists():
             raise programs.failure(f"the installation has no {program}", log)
