@@ -94,7 +94,7 @@ class Likelihood:
     def place(self, coefficient: str) -> int:
         return 1 + self.coefficients.index(coefficient)
 
-    def points(self, count: int, **values: Array | float) -> Array:
+    def points(self, count: int, /, **values: Array | float) -> Array:
         """Points at full strength, with these coefficients and all else at zero."""
         points = np.zeros((count, self.size))
         points[:, 0] = 1
