@@ -20,6 +20,7 @@ LEAST_STEPS = 16  # in an epoch; a small sample gets small batches
 WARM_UP_STEPS = 100
 COOLING_SHARE = 0.6  # of the planned epochs
 LEAST_PROBABILITY = 1e-3
+SETTLING_BATCHES = 16
 BATCH_NORMS = (nn.BatchNorm1d, nn.BatchNorm2d)
 
 
@@ -102,7 +103,6 @@ class Trainer:
         self.optimiser = torch.optim.AdamW(groups, recipe.learning_rate, betas, fused=True)
         self.history = History((1 - COOLING_SHARE) * recipe.epochs, recipe.epochs)
         self.kept: dict[str, Array] = {}
-        self.norms = [m for m in self.network.modules() if isinstance(m, BATCH_NORMS)]
         self.signed = bool((self.train.weights < 0).any())
 
     def run(self, checkpoint: Path | None) -> dict[str, Array]:
@@ -137,14 +137,29 @@ class Trainer:
         for step, (batch, values) in enumerate(track(drawn, label, len(batches))):
             for group in self.optimiser.param_groups:
                 group["lr"] = self._rate(epoch + (step + 0.5) / len(batches), len(batches))
-            for norm in self.norms:  # a plain mean at first, or a short training keeps the 0 and 1
-                norm.momentum = max(0.1, 1 / (epoch * len(batches) + step + 1))
             loss = self._summed_loss(values, batch, np.sign(events.weights[batch]))
             self.optimiser.zero_grad()
             (loss / len(batch)).backward()
             self.optimiser.step()
             total += loss.detach()
+        self._settle_norms(batches[:SETTLING_BATCHES])
         return float(total) / len(order)
+
+    @torch.no_grad()
+    def _settle_norms(self, batches: list[Array]) -> None:
+        """Measure batch norms' statistics afresh. Running means lag behind the moving weights,
+        which makes the validation loss jump and would stop training too early."""
+        norms = [module for module in self.network.modules() if isinstance(module, BATCH_NORMS)]
+        for norm in norms:
+            norm.reset_running_stats()
+            norm.momentum = None
+        for values in draw(self.train.features, self.train.inputs, batches if norms else []):
+            self._logits(values)
+
+    def _logits(self, values: list[Any]) -> Tensor:
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
+            logits: Tensor = self.network(values)
+        return logits
 
     def _rate(self, epoch: float, steps: int) -> float:
         recipe, history = self.recipe, self.history
@@ -155,10 +170,8 @@ class Trainer:
         return recipe.learning_rate * min(warming, 1, cooling)
 
     def _summed_loss(self, values: list[Any], batch: Array, weights: Array) -> Tensor:
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
-            logits: Tensor = self.network(values)
         labels = torch.as_tensor(self.train.labels[batch], device=self.device)
-        losses = nn.functional.cross_entropy(logits, labels, reduction="none")
+        losses = nn.functional.cross_entropy(self._logits(values), labels, reduction="none")
         if self.signed:
             # Otherwise one event of negative weight could take the loss to minus infinity.
             losses = -torch.log(torch.exp(-losses) + LEAST_PROBABILITY)
