@@ -228,7 +228,8 @@ class Likelihood:
 
     @cached_property
     def _one_hot(self) -> Array:
-        return (self._factors[..., None] == np.arange(self.size)).astype(float)
+        one_hot: Array = np.equal(self._factors[..., None], np.arange(self.size)).astype(float)
+        return one_hot
 
     def _shape_thetas(self, points: Array) -> Array:
         return points[:, self.first_theta :][:, : self._shifts.shape[1]]
