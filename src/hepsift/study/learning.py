@@ -29,48 +29,65 @@ class Learner:
         untrained = Model(self.estimator, self.features, (), class_weights.shape[1])
         return train(untrained, events, self.settings.pca, f"Training {self.name}", workspace)
 
+    def account(self, trained: Trained, scored: int, seconds: float) -> dict[str, Any]:
+        estimator = trained.model.estimator
+        has_summary = trained.model.storable and hasattr(estimator, "summary")
+        return {
+            "kind": self.settings.kind,
+            "settings": self.settings.options,
+            "features": [] if self.settings.kind == "cuts" else list(self.features),
+            "training_events": trained.events,
+            "scored_events": scored,
+            "seconds": trained.seconds | {"score": seconds},
+            "summary": estimator.summary() if has_summary else {},
+        }
+
 
 def learn_fold(
     population: Population, learners: list[Learner], cells: Cells, workspace: Workspace
 ) -> tuple[Fold, dict[str, dict[str, Any]]]:
     """The scored fold, and what each classifier has to say about itself."""
-    training = population.draw(cells.train, cells.train, training=True)
-    held_out = [population.draw(cells.tune, cells.tune), population.draw(cells.test, cells.counted)]
-    parts = [(population.part(drawn), drawn.rows) for drawn in held_out]
+    # Training comes first, so that its events and the held-out ones are not in memory together.
+    first, second = _train_all(population, learners, cells, workspace)
+    parts = [
+        population.held_out(cells.tune, cells.tune),
+        population.held_out(cells.test, cells.counted),
+    ]
     observed = population.observed(cells)
-    fold = Fold({}, {}, parts[0][0], parts[1][0], observed and observed[0])
     parts += [observed] if observed else []
-    del held_out
     accounts = {}
     for learner in learners:
-        name, label = learner.name, f"Scoring with {learner.name}"
+        name, label, seconds = learner.name, f"Scoring with {learner.name}", 0.0
         with located(f"classifiers.{name}"):
-            weights = balanced_classes(population, training, learner.settings.train_on)
-            trained = learner.fit(training, weights, workspace)
-            fold.models[name], seconds = trained.model, 0.0
             for part, rows in parts:
-                scores = score(trained, rows, label, workspace)
+                scores = score(first[name], rows, label, workspace)
                 part.scores[name], part.details[name] = scores.probabilities, scores.details
                 seconds += scores.seconds
-            if learner.settings.interference:
-                second = learner.fit(training, _interference(population, training), workspace)
-                fold.interference_models[name] = second.model
-                for part, rows in parts:
-                    scores = score(second, rows, label, workspace)
+                if name in second:
+                    scores = score(second[name], rows, label, workspace)
                     part.interference[name] = interference_score(scores.probabilities)
-        estimator = trained.model.estimator
-        accounts[name] = {
-            "kind": learner.settings.kind,
-            "settings": learner.settings.options,
-            "features": [] if learner.settings.kind == "cuts" else list(learner.features),
-            "training_events": trained.events,
-            "scored_events": sum(len(rows) for _, rows in parts),
-            "seconds": trained.seconds | {"score": seconds},
-            "summary": estimator.summary()
-            if trained.folder and hasattr(estimator, "summary")
-            else {},
-        }
-    return fold, accounts
+        accounts[name] = learner.account(first[name], sum(len(rows) for _, rows in parts), seconds)
+    models, interference_models = (
+        {k: v.model for k, v in each.items()} for each in (first, second)
+    )
+    data = observed[0] if observed else None
+    return Fold(models, interference_models, parts[0][0], parts[1][0], data), accounts
+
+
+def _train_all(
+    population: Population, learners: list[Learner], cells: Cells, workspace: Workspace
+) -> tuple[dict[str, Trained], dict[str, Trained]]:
+    """Each classifier, and for those that ask for it, a second one on the interference."""
+    events = population.draw(cells.train, cells.train, training=True)
+    first, second = {}, {}
+    for learner in learners:
+        with located(f"classifiers.{learner.name}"):
+            weights = balanced_classes(population, events, learner.settings.train_on)
+            first[learner.name] = learner.fit(events, weights, workspace)
+            if learner.settings.interference:
+                weights = _interference(population, events)
+                second[learner.name] = learner.fit(events, weights, workspace)
+    return first, second
 
 
 def balanced_classes(population: Population, drawn: Drawn, train_on: list[str] | None) -> Array:

@@ -152,6 +152,10 @@ class Population:
         class_weights, variations = self.class_weights(drawn), self._variations(drawn)
         return Part(yields, drawn.keys, class_weights, variations, drawn.rows.feature)
 
+    def held_out(self, cells: list[int], counted: list[int]) -> tuple[Part, Rows]:
+        drawn = self.draw(cells, counted)
+        return self.part(drawn), drawn.rows
+
     def observed(self, cells: split.Cells) -> tuple[Part, Rows] | None:
         """The data events that a fold scores. No data trains, so the folds share all of it."""
         if not self.data:
