@@ -107,7 +107,9 @@ def points_of(document: Document) -> list[Point]:
 
 
 def _with_generator_defaults(document: Document) -> Document:
-    defaults = {k: document[k] for k in ("generator", "detector", "filter") if k in document}
+    defaults: Document = {
+        k: document[k] for k in ("generator", "detector", "filter") if k in document
+    }
     samples = document.get("samples")
     whole = {
         name: merged(defaults, sample)
