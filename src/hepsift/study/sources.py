@@ -7,10 +7,11 @@ from pathlib import Path
 
 from hepsift.events.reading import FileInfo, Piece, describe, pieces
 from hepsift.generate.job import Job
+from hepsift.generate.madgraph import MadGraphSettings
 from hepsift.observables.expression import Language
 from hepsift.runtime.errors import InputError, located, nearest
 from hepsift.runtime.files import digest, file_digest
-from hepsift.study.schema import Sample, Study
+from hepsift.study.schema import Study
 from hepsift.study.workspace import Workspace
 
 BRIEF_BYTES = 500 << 20
@@ -26,13 +27,24 @@ class Source:
 
 def sources_of(study: Study, language: Language, workspace: Workspace) -> dict[str, list[Source]]:
     """Each sample's files. Those on disk come first, so that a typo costs no generation."""
-    found = {}
-    for name, sample in sorted(study.samples.items(), key=lambda item: not item[1].files):
-        with located(f"samples.{name}"):
-            paths = [path for pattern in sample.files for path in _matches(pattern, workspace)]
-            paths = paths or _generated(name, study, language, workspace)
-            found[name] = open_sources(paths, workspace)
-            _check(sample, found[name], study.sqrt_s)
+    found, by_madgraph = {}, {}
+    for name, sample in study.samples.items():
+        with located(place := f"samples.{name}"):
+            if sample.files:
+                paths = [path for pattern in sample.files for path in _matches(pattern, workspace)]
+                found[name] = open_sources(paths, workspace)
+                _check(found[name], study.sqrt_s)
+            elif isinstance(sample.generator, MadGraphSettings):
+                by_madgraph[place] = sample.generator, _job(name, study, language, workspace)
+    if by_madgraph:
+        from hepsift.generate.madgraph.sample import launch_all
+
+        launch_all(by_madgraph)
+    for name, sample in study.samples.items():
+        if sample.generator:
+            with located(f"samples.{name}"):
+                paths = sample.generator.generate(_job(name, study, language, workspace))
+                found[name] = open_sources(paths, workspace)
     return {name: found[name] for name in study.samples}
 
 
@@ -57,12 +69,11 @@ def _matches(pattern: str, workspace: Workspace) -> list[Path]:
     raise InputError(f"no file matches {str(path)!r}. {nearest(path.name, beside)}")
 
 
-def _generated(name: str, study: Study, language: Language, workspace: Workspace) -> list[Path]:
+def _job(name: str, study: Study, language: Language, workspace: Workspace) -> Job:
     sample = study.samples[name]
-    assert sample.generator is not None
     if study.sqrt_s is None:
         raise InputError('a generator needs the study\'s `sqrt_s`; write it like "240 GeV"')
-    job = Job(
+    return Job(
         sqrt_s=study.sqrt_s,
         seed=int(digest([study.seed, name])[:7], 16),
         cache=workspace.cache,
@@ -73,12 +84,11 @@ def _generated(name: str, study: Study, language: Language, workspace: Workspace
         language=language,
         trial=workspace.trial,
     )
-    return sample.generator.generate(job)
 
 
-def _check(sample: Sample, sources: list[Source], sqrt_s: float | None) -> None:
+def _check(sources: list[Source], sqrt_s: float | None) -> None:
     seen: dict[str, Source] = {}
-    for source in sources if sample.files else []:
+    for source in sources:
         if (first := seen.setdefault(source.digest, source)) is not source:
             raise InputError(
                 f"{first.path} and {source.path} hold the same events, which would count twice. "

@@ -23,7 +23,8 @@ from hepsift.generate.madgraph.launch import STAGE, Launch
 from hepsift.generate.madgraph.process import Process
 from hepsift.generate.madgraph.settings import MadGraphSettings
 from hepsift.runtime.arrays import Array
-from hepsift.runtime.errors import InputError
+from hepsift.runtime.cache import Cache
+from hepsift.runtime.errors import InputError, located
 from hepsift.runtime.files import digest
 from hepsift.runtime.optional import require
 
@@ -38,28 +39,53 @@ Value = TypeVar("Value")
 Piece = tuple[str, str, int]  # the folder of a launch, a file in it, and how many it has
 
 
-def generate(settings: MadGraphSettings, job: Job) -> list[Path]:
-    _check(settings, job)
-    process = Process.of(settings, job.folder)
-    shower = [version("pythia8mc"), settings.pythia] if _showers(settings, job) else None
-    sample = [shower, settings.reweight]
-    job.key()  # a fault in the detector or the filter shows before the long run, not after it
-    launches = _launches(settings, process, job)
-    files = partial(Launch.files, cache=job.cache, may_vanish=settings.is_interference)
-    missing = [launch for launch in launches if not job.cache.find(STAGE, launch.key())]
-    workers = job.executor.workers
-    if settings.reweight and missing:
-        card = (reweight.compiled(process, job.cache, workers) / "param_card.dat").read_text()
-        for changes in settings.reweight.values():
-            cards.with_parameters(card, changes)
-    label = f"MadGraph: {settings.process[0]}"
+def launch_all(samples: Mapping[str, tuple[MadGraphSettings, Job]]) -> None:
+    """Run MadEvent for several samples side by side, since much of one run is serial.
+
+    Each sample's key is its place in the study, for errors.
+    """
+    missing: list[tuple[str, Launch, bool]] = []
+    for place, (settings, job) in samples.items():
+        with located(place):
+            missing += [(place, each, settings.is_interference) for each in _missing(settings, job)]
+    if not missing:
+        return
     # Launches that cannot fill the workers between them take several cores each.
+    workers = job.executor.workers
     whole_rounds = len(missing) - len(missing) % workers
     for batch in filter(None, (missing[:whole_rounds], missing[whole_rounds:])):
-        job.executor.map(partial(files, cores=max(1, workers // len(batch))), batch, label=label)
+        launch = partial(_launch, job.cache, max(1, workers // len(batch)))
+        job.executor.map(launch, batch, label="MadGraph")
+
+
+def _missing(settings: MadGraphSettings, job: Job) -> list[Launch]:
+    """The launches that the cache lacks. Whatever can fail before them does so here."""
+    _check(settings, job)
+    process = Process.of(settings, job.folder)
+    job.key()
+    launches = _launches(settings, process, job)
+    missing = [launch for launch in launches if not job.cache.find(STAGE, launch.key())]
+    if settings.reweight and missing:
+        code = reweight.compiled(process, job.cache, job.executor.workers)
+        for changes in settings.reweight.values():
+            cards.with_parameters((code / "param_card.dat").read_text(), changes)
+    return missing
+
+
+def _launch(cache: Cache, cores: int, task: tuple[str, Launch, bool]) -> None:
+    place, launch, may_vanish = task
+    with located(place):
+        launch.files(cache, cores, may_vanish=may_vanish)
+
+
+def generate(settings: MadGraphSettings, job: Job) -> list[Path]:
+    launch_all({"": (settings, job)})
+    launches = _launches(settings, Process.of(settings, job.folder), job)
+    shower = [version("pythia8mc"), settings.pythia] if _showers(settings, job) else None
+    sample = [shower, settings.reweight]
     pieces = [
         (path.parent.name, path.name, len(paths))
-        for paths in map(files, launches)
+        for paths in (launch.files(job.cache) for launch in launches)
         for path in paths
     ]
     make = partial(_finish, settings, launches[0], job.for_worker())
