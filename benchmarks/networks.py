@@ -54,6 +54,7 @@ def trained(model, value: Sets, labels, train, test) -> tuple[float, float]:
 
 def padded_flow(sets: Sets, labels, train, test, epochs: int) -> tuple[float, float]:
     """The same layers, batches and precision on events padded to one length, with a mask."""
+    start = time.perf_counter()
     mask = torch.tensor(np.arange(sets.counts.max()) < sets.counts[:, None])
     rows, energy = torch.zeros(*mask.shape, len(sets.columns)), torch.zeros(mask.shape)
     rows[mask] = torch.tensor((sets.values - sets.values.mean(0)) / sets.values.std(0))
@@ -71,7 +72,6 @@ def padded_flow(sets: Sets, labels, train, test, epochs: int) -> tuple[float, fl
         with torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported()):
             return whole((weights[batch] @ each(rows[batch])).flatten(1).float()).float()
 
-    start = time.perf_counter()
     optimiser = torch.optim.AdamW([*each.parameters(), *whole.parameters()])
     batches = torch.tensor(train).split(128) * epochs
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3, len(batches))

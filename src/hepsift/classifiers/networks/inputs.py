@@ -14,6 +14,7 @@ Features = Mapping[str, Any]  # each has a length, and gives its events at an ar
 Sort = Literal["table", "sets", "images"]
 
 BLOCK_EVENTS = 16_384  # read from disk at once
+SCALING_ROWS = 200_000  # enough particles to find a mean and a spread
 
 
 class Input(TypedDict):
@@ -30,9 +31,10 @@ class Input(TypedDict):
 def describe(name: str, sample: Any) -> Input:
     """`sample` has events of equal weight."""
     sort, layout = _form(sample)
-    rows = _rows(name, sample).astype(np.float64)
+    rows = _rows(name, sample)
     rows = rows if len(rows) else np.zeros((1, rows.shape[1]))
-    mean, scale = mean_and_scale(rows, np.ones(len(rows)))
+    some = rows[:: 1 + len(rows) // SCALING_ROWS].astype(np.float64)
+    mean, scale = mean_and_scale(some, np.ones(len(some)))
     energy = 1.0
     if "log_energy" in layout:
         energy = float(np.exp(rows[:, layout.index("log_energy")]).sum() / len(sample))
