@@ -23,7 +23,7 @@ from hepsift.generate.pythia_processes import CHANNELS, Products, Tree, parse
 from hepsift.runtime.arrays import Array
 from hepsift.runtime.errors import InputError, nearest
 
-BATCH_EVENTS = 500  # whole records are large, and more at once would cost page faults
+BATCH_EVENTS = 1000  # whole records take 20 kB an event, and each batch costs milliseconds
 MILLIBARN = 1e9  # pb
 FIRST_OUTGOING = 5  # after the system, two beams and two incoming particles
 FLAG_WORDS = ("on", "off", "true", "false", "yes", "no", "ok", "1", "0")
