@@ -87,7 +87,7 @@ def main() -> None:
     parser.add_argument("pythons", nargs="*", default=[sys.executable])
     options = parser.parse_args()
     with TemporaryDirectory() as scratch:
-        source = f"git+{CHECKOUT.as_uri()}"
+        source = f"git+file://localhost{CHECKOUT.as_posix()}"
         if options.source == "wheel":
             build = [sys.executable, "-m", "build", "--wheel", "--outdir", scratch, CHECKOUT]
             subprocess.run(build, check=True, capture_output=True)

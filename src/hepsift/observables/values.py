@@ -25,7 +25,7 @@ class Sets:
         counts = self.offsets[events + 1] - starts
         offsets = offsets_of(counts)
         rows = np.repeat(starts - offsets[:-1], counts) + np.arange(offsets[-1])
-        return replace(self, values=self.values[rows], offsets=offsets)
+        return replace(self, values=self.values.take(rows, axis=0), offsets=offsets)
 
     @property
     def counts(self) -> Array:
