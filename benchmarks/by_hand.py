@@ -26,7 +26,7 @@ def load(name):
     events = pylhe.to_awkward(file.events)
     photons = events.particles.vector[(events.particles.status == 1) & (events.particles.id == 22)]
     photons = photons[ak.argsort(-photons.E)]
-    X = np.column_stack([f[:, i] for i in range(3) for f in (photons.E, photons.pt)])
+    X = np.column_stack([ak.to_numpy(f[:, i]) for i in range(3) for f in (photons.E, photons.pt)])
     weight = ak.to_numpy(events.eventinfo.weight)
     part = np.searchsorted([0.4, 0.6], random.uniform(size=len(X)))
     total = LUMINOSITY * file.init.procInfo[0].xSection

@@ -2,8 +2,8 @@
 
 import time
 import uuid
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +17,6 @@ from hepsift.study.workspace import Workspace
 
 # Fixed, so that even the rounding of a score is the same however the run is divided.
 BLOCK_EVENTS = 1 << 16
-EVENTS_PER_SECOND = 1e5
 
 
 @dataclass(frozen=True)
@@ -39,15 +38,14 @@ class _Score:
     table: Columns
     places: Array
     key: object
-
-    @property
-    def seconds(self) -> float:
-        return len(self.places) / EVENTS_PER_SECOND
+    seconds: float = 0
 
     def build(self, folder: Path) -> None:
         model = self.model
         model = model if isinstance(model, Model) else _loaded(model, self.model_digest)
         values = {name: self.table[name][self.places] for name in model.features}
+        # One event first, so that loading or compiling a kernel does not count as scoring.
+        model.predict({name: value[np.arange(1)] for name, value in values.items()})
         start = time.perf_counter()
         probabilities, details = model.predict(values)
         seconds = np.array(time.perf_counter() - start)
@@ -69,9 +67,13 @@ def score(trained: Trained, rows: Rows, label: str, workspace: Workspace) -> Sco
         )
         for table, places in rows.blocks(BLOCK_EVENTS)
     ]
-    folders = workspace.finish("scores", tasks, label=label, keep=trained.folder is not None)
-    if not folders:
+    if not tasks:
         return Scores(np.zeros((0, model.class_count)), {}, 0.0)
+    finish = partial(workspace.finish, "scores", label=label, keep=trained.folder is not None)
+    # Classifiers differ a thousandfold in speed, so the first block tells if workers would pay.
+    folders = finish(tasks[:1])
+    pace = float(np.load(folders[0] / "seconds.npy")) / len(tasks[0].places)
+    folders += finish([replace(task, seconds=pace * len(task.places)) for task in tasks[1:]])
     arrays = {
         file.stem: np.concatenate([np.atleast_1d(np.load(f / file.name)) for f in folders])
         for file in sorted(folders[0].glob("*.npy"))

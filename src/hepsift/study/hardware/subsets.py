@@ -9,7 +9,7 @@ from hepsift.runtime.errors import InputError
 from hepsift.study.channel import Channel, Part
 
 MOST_KEPT = 100_000
-MOST_FORECAST = 200_000  # of each sample in each part
+MOST_FORECAST = 50_000  # of each sample in each part
 
 
 def queued_events(channel: Channel, name: str) -> dict[str, Array]:
