@@ -36,8 +36,8 @@ result.kind = "limits"
 """
 GENERATED = """
 sqrt_s = "240 GeV"
-samples.ww.generator = { program = "pythia", process = "W(qq)W(qq)", events = 60_000 }
-samples.zz.generator = { program = "pythia", process = "Z(qq)Z(qq)", events = 60_000 }
+samples.ww.generator = { program = "pythia", process = "W(qq)W(qq)", events = 100_000 }
+samples.zz.generator = { program = "pythia", process = "Z(qq)Z(qq)", events = 100_000 }
 definitions.jets = "ee_kt(particles, 4)"
 features.jet_momenta = "four_momenta(jets, 4)"
 features.moments = "fox_wolfram(particles)"
@@ -96,6 +96,6 @@ def run() -> Iterator[Comparison]:
         assert peak < MEMORY_LIMIT, peak
         task = f"Study of 10 million events, at most {peak / 1e9:.1f} GB in any process"
         yield Comparison(task, large, "1 million events, times 11", 11 * small, 1)
-        run_study(folder, GENERATED.replace("60_000", "500"))  # compiles
+        run_study(folder, GENERATED.replace("100_000", "500"))  # compiles
         (both, _), (single, _) = (run_study(folder, GENERATED, cores=n) for n in (2, 1))
-        yield Comparison("Study of 120,000 generated events, two workers", both, "one", single, 1.7)
+        yield Comparison("Study of 200,000 generated events, two workers", both, "one", single, 1.7)

@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, so that `--help` is quick."""
 
+import gc
 import json
 import signal
 import sys
@@ -228,8 +229,12 @@ def _client(scheduler: str | None) -> Iterator[Any]:
 def main() -> None:
     # A batch system's request to stop should clean up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Imports make a million lasting objects, and looking for cycles among them is wasted time.
+    gc.set_threshold(100_000)
     try:
         app()
     except (InputError, OSError) as error:
         typer.echo(f"error: {error}", err=True)
         sys.exit(2)
+    finally:
+        gc.freeze()

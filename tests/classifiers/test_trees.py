@@ -2,18 +2,24 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from hepsift.classifiers.trees import BoostedTrees
+from hepsift.classifiers.trees import BoostedTrees, _bin_edges
 
 
 @pytest.mark.parametrize("classes", [2, 3])
 def test_the_arrays_score_as_scikit_learn_does(classes):
     random = np.random.default_rng(0)
     y = np.arange(1500) % classes
-    X = random.normal(size=(1500, 4)) + y[:, None]
+    X = random.integers(0, 20, (1500, 4)) + 3.0 * y[:, None]  # few values, so both bin alike
     model = BoostedTrees(trees=15).fit(X, y)
     booster = model._boost(X, y, np.ones(len(X)), model.leaves)
     X[:100] = model.thresholds_.ravel()[:400].reshape(100, 4)
     np.testing.assert_allclose(model.predict_proba(X), booster.predict_proba(X), atol=1e-14)
+
+
+def test_bins_hold_equal_weight():
+    x = np.linspace(0, 1, 100_000)
+    edges = _bin_edges(x, weights=x)
+    assert edges[:-1] == pytest.approx(np.sqrt(np.arange(1, 255) / 255), abs=1e-4)
 
 
 GRID = np.linspace(-1.5, 1.5, 31)[:, None]

@@ -12,6 +12,7 @@ from hepsift.runtime.jit import kernel
 from hepsift.runtime.threads import in_threads
 
 BLOCK = 256  # events that go through the trees together
+BINS = 255
 ENOUGH_TO_HOLD_OUT = 200  # events of each class
 
 
@@ -40,6 +41,19 @@ def _add_trees(X: Array, splits: Array, thresholds: Array, values: Array, totals
             row = tree % len(totals)
             for i in range(size):
                 totals[row, np.uint64(start + i)] += values[tree, places[i]]
+
+
+def _bin_edges(values: Array, weights: Array) -> Array:
+    """Upper ends of bins of about equal weight, midway between values. Spare ones are infinite."""
+    distinct, which = np.unique(values, return_inverse=True)
+    last = np.arange(len(distinct) - 1)
+    if len(distinct) > BINS:
+        total = np.cumsum(np.bincount(which, weights))
+        marks = np.searchsorted(total, total[-1] * np.arange(1, BINS) / BINS)
+        last = np.unique(marks.clip(max=last[-1]))
+    edges = np.full(BINS, np.inf)
+    edges[: len(last)] = distinct[last] / 2 + distinct[last + 1] / 2
+    return edges
 
 
 class BoostedTrees(VotingClassifier):
@@ -102,19 +116,23 @@ class BoostedTrees(VotingClassifier):
         require_at_least(2, leaves=self.leaves)
         require_at_least(1e-6, learning_rate=self.learning_rate)
         require_at_least(0, regularisation=self.regularisation)
+        # scikit-learn's own weighted binning takes longer than the boosting, so it gets bins.
+        edges = np.array([_bin_edges(column, np.abs(weights)) for column in X.T])
+        X = np.column_stack([np.searchsorted(*pair) for pair in zip(edges, X.T, strict=True)])
         for label in np.unique(labels[weights < 0]):
             members = labels == label
             weights[members] = self._without_signs(X[members], weights[members])
-        self._keep(self._boost(X, labels, weights, self.leaves))
+        self._keep(self._boost(X, labels, weights, self.leaves), edges)
 
-    def _keep(self, booster: Any) -> None:
+    def _keep(self, booster: Any, edges: Array) -> None:
         trees = [tree.nodes for stage in booster._predictors for tree in stage]
         nodes = np.zeros((len(trees), max(map(len, trees))), trees[0].dtype)
         for row, tree in zip(nodes, trees, strict=True):
             row[: len(tree)] = tree
         splits = [nodes[name].astype(np.uint64) for name in ("feature_idx", "left", "right")]
         self.splits_ = np.stack(splits, axis=-1)
-        self.thresholds_, self.values_ = nodes["num_threshold"].copy(), nodes["value"].copy()
+        self.thresholds_ = edges[nodes["feature_idx"], nodes["num_threshold"].astype(int)]
+        self.values_ = nodes["value"].copy()
         self.baseline_ = booster._baseline_prediction.ravel()
         self.learnt_classes_ = booster.classes_
         self.losses_ = {

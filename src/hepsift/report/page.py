@@ -16,10 +16,10 @@ from hepsift.report.markup import rendered
 from hepsift.report.provenance import KINDS, conditions
 from hepsift.runtime.cache import Cache, code_digest
 from hepsift.runtime.executor import Executor
-from hepsift.study.stored import file_name
+from hepsift.runtime.files import file_name
 
 # With fewer charts than this, workers would spend longer importing Matplotlib than they save.
-WORTH_WORKERS = 40
+WORTH_WORKERS = 16
 LONGEST_STEM = 120
 FORMATS = ("plot.svg", "plot.pdf")
 

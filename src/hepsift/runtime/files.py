@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import quote
 
 import xxhash
 
@@ -21,6 +22,11 @@ def file_digest(path: Path) -> str:
         while block := file.read(1 << 20):
             state.update(block)
     return state.hexdigest()
+
+
+def file_name(name: str) -> str:
+    """A user's name for something, made safe as one part of a path."""
+    return quote(name, safe="").replace(".", "%2E")
 
 
 def remove(path: Path) -> None:

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 import numpy as np
 
 from hepsift.classifiers.circuits import has_circuit
 from hepsift.runtime.arrays import Array
 from hepsift.runtime.errors import InputError, nearest
+from hepsift.runtime.files import file_name
 from hepsift.study.channel import Channel
 from hepsift.study.hardware.subsets import queued_events
 from hepsift.study.model import Model
@@ -21,11 +21,6 @@ from hepsift.study.selection import Recipe
 FORMAT_VERSION = 1
 INDEX = "models/index.json"
 TEST_EVENTS = "test_events.npz"
-
-
-def file_name(name: str) -> str:
-    """A user's name for something, made safe as one part of a path."""
-    return quote(name, safe="").replace(".", "%2E")
 
 
 def store_channel(folder: Path, where: list[str], channel: Channel, recipe: Recipe) -> Any:
