@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -72,9 +73,10 @@ def run_study(
                 peak = max(peak, *(process.memory_info().rss for process in family))
             except psutil.NoSuchProcess:
                 continue
-            time.sleep(0.05)
+            with suppress(psutil.TimeoutExpired):
+                driver.wait(0.25)
         seconds = time.perf_counter() - start
-    assert driver.returncode == 0
+    assert driver.wait() == 0
     return seconds, peak
 
 

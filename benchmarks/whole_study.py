@@ -16,6 +16,12 @@ from benchmarks.harness import Comparison
 from benchmarks.scaling import run_study
 from hepsift.examples import HOME
 
+NO_MORE_THAN_THE_SCRIPT = [
+    "--set=result.likelihood=false",
+    "--set=classifiers.trees.interference=false",
+    "--set=hardware={shots_scan=[], noise_scan=[]}",
+]
+
 
 def write_lhe(events: ak.Array, path: Path) -> None:
     """The example's events, in the form that MadGraph gave them."""
@@ -41,7 +47,9 @@ def run() -> Iterator[Comparison]:
         for source in (HOME / "triphoton").glob("*.parquet"):
             write_lhe(hepsift.read(source), folder / f"{source.stem}.lhe")
         study = (HOME / "triphoton" / "study.toml").read_text().replace(".parquet", ".lhe")
-        ours, _ = min(run_study(folder, study) for _ in range(2))  # the first may compile
+        # The first run may compile.
+        shipped, _ = min(run_study(folder, study) for _ in range(3))
+        alike, _ = min(run_study(folder, study, *NO_MORE_THAN_THE_SCRIPT) for _ in range(2))
 
         start = time.perf_counter()
         script = [sys.executable, Path(__file__).with_name("by_hand.py")]
@@ -52,4 +60,6 @@ def run() -> Iterator[Comparison]:
         for name, region in json.loads(printed).items():
             np.testing.assert_allclose(blocks[name]["reach"]["fT0"]["2"][0], region, rtol=0.1)
     peer = "pylhe, NumPy, Lightning, scikit-learn"
-    yield Comparison("Whole tri-photon study, 90,000 LHE events", ours, peer, theirs, 5)
+    task = "Whole tri-photon study, 90,000 LHE events"
+    yield Comparison(f"{task}, as shipped", shipped, peer, theirs, 5)
+    yield Comparison(f"{task}, without likelihood and noise forecast", alike, peer, theirs, 5)

@@ -84,6 +84,11 @@ def run(
     chunk_size: Annotated[int | None, Option(min=1, help="Events read at a time.")] = None,
 ) -> None:
     """Run a study: results.json, report.html, plots, tables and models."""
+    from hepsift.runtime.executor import Executor
+
+    if not (dry_run or scheduler or workers):
+        Executor().warm("hepsift.report.drawing")
+
     from hepsift import api
     from hepsift.report import terminal
     from hepsift.study.loading import parse_settings

@@ -53,6 +53,11 @@ class Executor:
                 ) from None
             raise
 
+    def warm(self, module: str) -> None:
+        """Have local workers import a module now, while this process is busy with serial work."""
+        for _ in range(self.workers if self.client is None and self.workers > 1 else 0):
+            self._local_pool().submit(_load, module)
+
     def _local_pool(self) -> Any:
         share = str(max(1, thread_count() // self.workers))
         return loky.get_reusable_executor(
@@ -62,6 +67,10 @@ class Executor:
             initializer=_die_with,
             initargs=(os.getpid(),),
         )
+
+
+def _load(module: str) -> None:
+    require(module)
 
 
 def _die_with(parent: int) -> None:
