@@ -63,7 +63,8 @@ class Executor:
         return loky.get_reusable_executor(
             self.workers,
             timeout=60,
-            env=dict.fromkeys(THREAD_VARIABLES, share),
+            # Loky would take the libraries that a later stage imports for a leak.
+            env=dict.fromkeys(THREAD_VARIABLES, share) | {"LOKY_MAX_MEMORY_LEAK_SIZE": "2e9"},
             initializer=_die_with,
             initargs=(os.getpid(),),
         )
