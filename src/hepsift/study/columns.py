@@ -70,5 +70,9 @@ class Columns:
         return manifest(self.folder)
 
 
+def joined(tables: list[Columns], name: str) -> Array:
+    return np.concatenate([table.array(name) for table in tables] or [np.empty(0)])
+
+
 def _mapped(path: Path, dtype: str) -> Array:
     return np.asarray(np.memmap(path, dtype, "c")) if path.stat().st_size else np.empty(0, dtype)

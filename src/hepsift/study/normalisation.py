@@ -47,8 +47,7 @@ def normalise(sample: Sample, sources: list[Source], weights: list[Array]) -> No
         raise InputError("its files hold no events")
     cross_section, error, source = _stated(sample, sources, generated)
     factor = sample.k_factor * sample.branching_ratio
-    is_interference = sample.part in ("linear", "cross")
-    if is_interference and not all(source.info.weighted for source in sources):
+    if sample.is_interference and not all(source.info.weighted for source in sources):
         raise InputError(
             "its files have no weights, so the signs of the interference are lost. Use a format "
             'that keeps weights (LHE, HepMC, Delphes ROOT), or scan points with part = "full".'
@@ -59,7 +58,7 @@ def normalise(sample: Sample, sources: list[Source], weights: list[Array]) -> No
     scales = [_per_effective_event(w[:, 0], pooled) for w in weights]
     scaled = np.concatenate([w * scale for w, scale in zip(weights, scales, strict=True)])
     counts = scaled[:, 0].copy()
-    if is_interference and abs(counts.sum()) < np.abs(counts).sum() / 2:
+    if sample.is_interference and abs(counts.sum()) < np.abs(counts).sum() / 2:
         own = [
             _own_scale(file, w[:, 0], n, cross_section)
             for file, w, n in zip(sources, weights, generated, strict=True)
@@ -78,7 +77,7 @@ def normalise(sample: Sample, sources: list[Source], weights: list[Array]) -> No
         for file, w, scale in zip(sources, weights, scales, strict=True)
         if file.info.generated_sum_weights is not None
     )
-    if not is_interference and counts.sum() + dropped <= 0:
+    if not sample.is_interference and counts.sum() + dropped <= 0:
         raise InputError("its weights do not add up to a positive number; is it a linear `part`?")
     scaled *= cross_section * factor
     relative_error = abs(error / cross_section) if cross_section else 0.0
@@ -118,13 +117,16 @@ def _stated(
     sample: Sample, sources: list[Source], events: Array
 ) -> tuple[float, float, str | None]:
     """The cross section, its error, and where it came from."""
-    is_interference = sample.part in ("linear", "cross")
     stating = [place for place, s in enumerate(sources) if s.info.cross_section_pb is not None]
     if sample.cross_section is not None:
         value, error, source = sample.cross_section, 0.0, "the study"
     elif stating:
         values = np.array([sources[place].info.cross_section_pb for place in stating])
-        if sample.files and not is_interference and values.max() > DISAGREEMENT * values.min() > 0:
+        if (
+            sample.files
+            and not sample.is_interference
+            and values.max() > DISAGREEMENT * values.min() > 0
+        ):
             low, high = (sources[stating[place]] for place in (values.argmin(), values.argmax()))
             raise InputError(
                 f"{low.path.name} states {values.min():g} pb and {high.path.name} "
@@ -137,7 +139,7 @@ def _stated(
         source = sources[stating[0]].info.cross_section_source
     else:
         return 1.0, 0.0, None
-    if value <= 0 and not is_interference:
+    if value <= 0 and not sample.is_interference:
         raise InputError(
             f"its cross section is {value:g} pb, and only a linear or cross part can have one "
             "that is not positive. Correct `part` or `cross_section`."

@@ -12,12 +12,13 @@ from hepsift.study import split
 from hepsift.study.analysis.checks import check_result
 from hepsift.study.analysis.results import analyse
 from hepsift.study.channel import Channel, Part
+from hepsift.study.columns import Columns
 from hepsift.study.distributions import distributions
 from hepsift.study.estimators import features_for, make_estimator
 from hepsift.study.hardware.blocks import check_hardware, hardware_blocks
 from hepsift.study.learning import Learner, learn_fold
 from hepsift.study.loading import merged
-from hepsift.study.polynomial import Polynomial, build_polynomial, plain_polynomial
+from hepsift.study.polynomial import STRENGTH, Polynomial, build_polynomial, plain_polynomial
 from hepsift.study.population import Classes, Population
 from hepsift.study.schema import Channel as ChannelSettings
 from hepsift.study.schema import Sample, Study
@@ -73,7 +74,7 @@ def plan(study: Study, workspace: Workspace) -> list[Plan]:
             for classifier, table in settings.classifiers.items():
                 with located(f"classifiers.{classifier}.train_on"):
                     classes.chosen(table.train_on)
-    known = {c for s in study.samples.values() for p in s.points for c in p} | {"mu"}
+    known = {c for s in study.samples.values() for p in s.points for c in p} | {STRENGTH}
     for name in study.coefficients.keys() - known:
         raise InputError(f"coefficients: no sample has {name!r}. {nearest(name, known)}")
     return plans
@@ -110,7 +111,6 @@ def run_point(
         for name, files in sources.items()
     }
     described = {
-        "kind": study.result.kind,
         "sqrt_s_gev": study.sqrt_s,
         "luminosity_per_pb": study.luminosity,
         "seed": study.seed,
@@ -159,9 +159,7 @@ def _run_channel(
 def _population(
     study: Study, plan: Plan, sources: Mapping[str, list[Source]], workspace: Workspace
 ) -> Population:
-    check_cross_sections(study, plan, sources)
-    weight_names = {name: sample.weight_names for name, sample in plan.samples.items()}
-    tables = select(sources, weight_names, plan.recipe, workspace)
+    tables = select_channel(study, plan, sources, workspace)
     cuts, selected = list(plan.recipe.cuts), {}
     for name, sample in plan.samples.items():
         with located(f"samples.{name}"):
@@ -173,7 +171,15 @@ def _population(
     return Population(simulated, selected, classes, study.luminosity or 1.0)
 
 
-def check_cross_sections(study: Study, plan: Plan, sources: Mapping[str, list[Source]]) -> None:
+def select_channel(
+    study: Study, plan: Plan, sources: Mapping[str, list[Source]], workspace: Workspace
+) -> dict[str, list[list[Columns]]]:
+    _check_cross_sections(study, plan, sources)
+    weight_names = {name: sample.weight_names for name, sample in plan.samples.items()}
+    return select(sources, weight_names, plan.recipe, workspace)
+
+
+def _check_cross_sections(study: Study, plan: Plan, sources: Mapping[str, list[Source]]) -> None:
     """A classification can do without them, but for the mix of samples within a class."""
     classes = Classes(plan.simulated, plain_polynomial(plan.simulated))
     for name, sample in plan.simulated.items():

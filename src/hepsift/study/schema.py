@@ -77,6 +77,10 @@ class Sample(Settings):
         return bool(self.coefficients or self.reweighting)
 
     @property
+    def is_interference(self) -> bool:
+        return self.part in ("linear", "cross")
+
+    @property
     def points(self) -> list[dict[str, float]]:
         return [self.coefficients, *self.reweighting.values()]
 

@@ -10,7 +10,7 @@ from hepsift.observables.values import Value, concatenate, offsets_of
 from hepsift.runtime.arrays import Array, uniform
 from hepsift.runtime.errors import InputError
 from hepsift.study import split
-from hepsift.study.columns import Columns
+from hepsift.study.columns import Columns, joined
 from hepsift.study.normalisation import Normalisation, normalise
 from hepsift.study.schema import Sample, Study
 from hepsift.study.selection import CUTS_PASSED, NOMINAL, weight_column
@@ -76,7 +76,7 @@ class SelectedSample:
         study: Study,
     ) -> Self:
         slots = [NOMINAL, *map(weight_column, sample.weight_names)]
-        stored = [np.column_stack([_joined(file, slot) for slot in slots]) for file in tables]
+        stored = [np.column_stack([joined(file, slot) for slot in slots]) for file in tables]
         keys = np.concatenate(
             [
                 split.event_keys(source.digest, len(weights), study.seed)
@@ -92,7 +92,7 @@ class SelectedSample:
         flat = cell.astype(np.int32) * GROUPS + split.group_of(keys)
         counts = np.bincount(flat, scaled.counts, len(shares) * GROUPS).reshape(-1, GROUPS)
         pieces = [table for file in tables for table in file]
-        passed = _joined(pieces, CUTS_PASSED).astype(np.int16)
+        passed = joined(pieces, CUTS_PASSED).astype(np.int16)
         sizes = [np.count_nonzero(table.array(CUTS_PASSED) == len(cuts)) for table in pieces]
         kept, total = passed == len(cuts), scaled.total or 1.0
         return cls(
@@ -126,10 +126,6 @@ def _jitter(relative_error: float, file_digest: str) -> Array:
     pattern = np.concatenate([[0], draws - draws.mean()])
     factors: Array = np.exp(min(relative_error, 1) * pattern / error(pattern))
     return factors
-
-
-def _joined(tables: list[Columns], name: str) -> Array:
-    return np.concatenate([table.array(name) for table in tables] or [np.empty(0)])
 
 
 def _cutflow(

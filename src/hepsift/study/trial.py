@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 
 from hepsift.runtime.errors import located
-from hepsift.study.columns import Columns
+from hepsift.study.columns import Columns, joined
 from hepsift.study.learning import Learner
 from hepsift.study.model import Model
-from hepsift.study.pipeline import check_cross_sections, prepare
+from hepsift.study.pipeline import prepare, select_channel
 from hepsift.study.schema import Study
 from hepsift.study.selected import Rows
-from hepsift.study.selection import CUTS_PASSED, select
+from hepsift.study.selection import CUTS_PASSED
 from hepsift.study.workspace import Workspace
 
 
@@ -21,9 +21,7 @@ def try_point(study: Study, workspace: Workspace) -> dict[str, dict[str, dict[st
     counts = {}
     for each in plans:
         with located(each.place):
-            check_cross_sections(study, each, sources)
-            weight_names = {name: sample.weight_names for name, sample in each.samples.items()}
-            by_file = select(sources, weight_names, each.recipe, workspace)
+            by_file = select_channel(study, each, sources, workspace)
             tables = {name: [t for file in files for t in file] for name, files in by_file.items()}
             counts[each.name] = {
                 n: _surviving(t, list(each.recipe.cuts)) for n, t in tables.items()
@@ -40,7 +38,7 @@ def try_point(study: Study, workspace: Workspace) -> dict[str, dict[str, dict[st
 
 
 def _surviving(tables: list[Columns], cuts: list[str]) -> dict[str, Any]:
-    passed = np.concatenate([table.array(CUTS_PASSED) for table in tables] or [np.empty(0)])
+    passed = joined(tables, CUTS_PASSED)
     return {
         "tried": len(passed),
         "passed": {c: int(np.sum(passed > i)) for i, c in enumerate(cuts)},
